@@ -22,6 +22,8 @@ find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
+add_subdirectory(guest-pv/user)
+target_compile_options(pvslice-user PRIVATE -Werror)
 add_subdirectory(vmm-tool)
 add_subdirectory(packaging)
 if(BUILD_TESTING)

@@ -25,13 +25,6 @@ using Words = std::vector<std::string>;
 
 constexpr size_t kLargestInitrd = size_t{2} << 30;
 
-// Debian packages, and patterns for the files of theirs that a guest needs.
-struct Recipe {
-  Words packages;
-  Words keep;
-  Words drop;
-};
-
 Recipe RecipeFor(const std::string& workload) {
   if (workload == "amqp") {
     return {{"rabbitmq-server", "erlang-base", "erlang-asn1", "erlang-crypto",
@@ -191,10 +184,17 @@ exec /.pvslice/bin/busybox chroot /.pvslice /init
 absl::StatusOr<Path> BuildImage(const Workspace& workspace,
                                 const std::string& workload,
                                 const Path& initrd) {
-  Recipe recipe = RecipeFor(workload);
-  const std::string name =
+  const Recipe recipe = RecipeFor(workload);
+  return BuildImageOf(
+      workspace,
       absl::StrCat(recipe.packages.empty() ? "image" : "image-" + workload,
-                   initrd.empty() ? "" : "-with-initrd");
+                   initrd.empty() ? "" : "-with-initrd"),
+      recipe, initrd);
+}
+
+absl::StatusOr<Path> BuildImageOf(const Workspace& workspace,
+                                  const std::string& name, Recipe recipe,
+                                  const Path& initrd) {
   recipe.packages.emplace_back("busybox-static");
   recipe.keep.emplace_back("bin/busybox");
 
@@ -212,6 +212,8 @@ absl::StatusOr<Path> BuildImage(const Workspace& workspace,
     ASSIGN_OR_RETURN(const Path deb, Download(workspace, {package}));
     inputs.Add(deb.filename().string());
   }
+  for (const auto& [place, file] : recipe.files)
+    RETURN_IF_ERROR(inputs.Add(place).AddFile(file));
   for (const std::string& pattern : recipe.keep) inputs.Add("+" + pattern);
   for (const std::string& pattern : recipe.drop) inputs.Add("-" + pattern);
 
@@ -221,6 +223,11 @@ absl::StatusOr<Path> BuildImage(const Workspace& workspace,
         Manifest manifest = {{"init", Resolved(workspace.agent)}};
         RETURN_IF_ERROR(AddLibraries(workspace.agent, root.path(), &manifest));
         RETURN_IF_ERROR(AddPackages(workspace, recipe, root.path(), &manifest));
+        for (const auto& [place, file] : recipe.files) {
+          manifest[place] = file;
+          if (place.starts_with("bin/"))
+            RETURN_IF_ERROR(AddLibraries(file, root.path(), &manifest));
+        }
         const Path image = out / "initramfs.cpio";
         return initrd.empty()
                    ? WriteCpio(manifest, image)

@@ -3,7 +3,9 @@
 #ifndef PVSLICE_BUILD_IMAGE_H_
 #define PVSLICE_BUILD_IMAGE_H_
 
+#include <map>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "build/workspace.h"
@@ -16,6 +18,21 @@ namespace pvslice {
 absl::StatusOr<Path> BuildImage(const Workspace& workspace,
                                 const std::string& workload = "",
                                 const Path& initrd = {});
+
+// What goes into an image besides the agent and BusyBox.
+struct Recipe {
+  // Debian's, and patterns for the files of theirs that a guest needs.
+  std::vector<std::string> packages;
+  std::vector<std::string> keep;
+  std::vector<std::string> drop;
+  // From a path in the image to a file here. Those in "bin/" are programs.
+  std::map<std::string, Path> files;
+};
+
+// `name` is the artifact's.
+absl::StatusOr<Path> BuildImageOf(const Workspace& workspace,
+                                  const std::string& name, Recipe recipe,
+                                  const Path& initrd = {});
 
 inline constexpr const char* kInitBesideOwnInitrd = "/.pvslice/start";
 

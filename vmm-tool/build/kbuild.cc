@@ -18,6 +18,10 @@ ProcessSpec Kbuild(const Workspace& workspace, const WorkTree& work,
                                       {"KBUILD_BUILD_HOST", "pvslice"},
                                       {"KBUILD_BUILD_VERSION", "1"},
                                       {"LOCALVERSION", ""}}};
+  // GCC then seldom collects garbage, which saves a seventh of its time and
+  // changes none of its output.
+  spec.environment["KCFLAGS"] = "--param=ggc-min-heapsize=524288";
+  spec.environment["CCACHE_IGNOREOPTIONS"] = "--param=ggc-*";
   spec.argv.insert(spec.argv.end(), arguments.begin(), arguments.end());
   workspace.UseCompilerCache(work.source, &spec);
   return spec;

@@ -9,16 +9,16 @@
 
 namespace pvslice {
 
-// A folder with bzImage, config, and KVM's modules. Without `patched`, the same
-// configuration of upstream's source alone.
-absl::StatusOr<Path> BuildKernel(const Workspace& workspace,
-                                 bool patched = true);
+// All of these are for the workspace's flavour.
 
-// A folder with our KVM selftests.
-absl::StatusOr<Path> BuildSelftests(const Workspace& workspace);
+// A folder with bzImage, config, and the modules.
+absl::StatusOr<Path> BuildKernel(const Workspace& workspace);
 
-// Runs checkpatch on the queues, and -Werror and sparse on our kernel files.
-absl::Status LintKernel(const Workspace& workspace);
+// The tree that it is built in, patched and configured.
+absl::StatusOr<WorkTree> OpenConfigured(const Workspace& workspace);
+
+// Changes when the source, the queues or the configuration do.
+absl::StatusOr<Digest> KernelDigest(const Workspace& workspace);
 
 }  // namespace pvslice
 

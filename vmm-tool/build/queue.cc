@@ -39,11 +39,7 @@ absl::Status AddFilesOf(const Path& root, std::set<std::string>* names) {
 }
 
 absl::Status Apply(const Queue& queue, const Path& stage) {
-  ASSIGN_OR_RETURN(const std::vector<std::string> overlay,
-                   ListTree(queue.files));
-  for (const std::string& name : overlay) {
-    RETURN_IF_ERROR(CopyFile(queue.files / name, stage / name));
-  }
+  RETURN_IF_ERROR(CopyOverlay(queue, stage));
   ASSIGN_OR_RETURN(const std::vector<Path> patches, ReadSeries(queue));
   for (const Path& patch : patches) {
     // One line of fuzz follows a series through its point releases.
@@ -72,6 +68,23 @@ absl::Status Mirror(const Path& from, const Path& to) {
 
 }  // namespace
 
+absl::StatusOr<std::map<std::string, Path>> ReadOverlay(const Queue& queue) {
+  std::map<std::string, Path> overlay;
+  for (const Path& root : {queue.files, queue.series_files}) {
+    if (root.empty()) continue;
+    ASSIGN_OR_RETURN(const std::vector<std::string> names, ListTree(root));
+    for (const std::string& name : names) overlay[name] = root / name;
+  }
+  return overlay;
+}
+
+absl::Status CopyOverlay(const Queue& queue, const Path& tree) {
+  ASSIGN_OR_RETURN(const auto overlay, ReadOverlay(queue));
+  for (const auto& [name, file] : overlay)
+    RETURN_IF_ERROR(CopyFile(file, tree / name));
+  return absl::OkStatus();
+}
+
 absl::StatusOr<std::vector<Path>> ReadSeries(const Queue& queue) {
   const Path series = queue.patches / "series";
   const absl::StatusOr<std::string> text = ReadFile(series);
@@ -95,6 +108,8 @@ absl::Status AddToDigest(const std::vector<Queue>& queues, Digest* digest) {
     ASSIGN_OR_RETURN(const std::vector<Path> patches, ReadSeries(queue));
     for (const Path& patch : patches) RETURN_IF_ERROR(digest->AddFile(patch));
     RETURN_IF_ERROR(digest->AddTree(queue.files));
+    if (!queue.series_files.empty())
+      RETURN_IF_ERROR(digest->AddTree(queue.series_files));
   }
   return absl::OkStatus();
 }
@@ -107,7 +122,8 @@ absl::Status ApplyQueues(const std::vector<Queue>& queues, const Path& tree,
   RETURN_IF_ERROR(AddFilesOf(present, &names));
   RETURN_IF_ERROR(AddFilesOf(absent, &names));
   for (const Queue& queue : queues) {
-    RETURN_IF_ERROR(AddFilesOf(queue.files, &names));
+    ASSIGN_OR_RETURN(const auto overlay, ReadOverlay(queue));
+    for (const auto& entry : overlay) names.insert(entry.first);
     ASSIGN_OR_RETURN(const std::vector<Path> patches, ReadSeries(queue));
     for (const Path& patch : patches)
       RETURN_IF_ERROR(AddTouchedFiles(patch, &names));

@@ -3,6 +3,7 @@
 #ifndef PVSLICE_BUILD_QUEUE_H_
 #define PVSLICE_BUILD_QUEUE_H_
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -16,7 +17,12 @@ struct Queue {
   std::string name;
   Path patches;  // Holds `series`.
   Path files;
+  Path series_files;  // Those that differ from one series to the next, if any.
 };
+
+// From each path in the tree to the file of the queue's that goes there.
+absl::StatusOr<std::map<std::string, Path>> ReadOverlay(const Queue& queue);
+absl::Status CopyOverlay(const Queue& queue, const Path& tree);
 
 // The patches that `series` lists, in order. It may have blank lines and
 // comments.

@@ -64,16 +64,18 @@ absl::StatusOr<std::vector<Section>> FindSections(
 // Writes through a link, so that a header shared by several queues stays one.
 absl::Status ExportOverlay(const Queue& queue, const Path& tree,
                            const Lines& overlay) {
-  ASSIGN_OR_RETURN(const Lines old, ListTree(queue.files));
-  for (const std::string& name : old) {
+  ASSIGN_OR_RETURN(const auto old, ReadOverlay(queue));
+  for (const auto& [name, file] : old) {
     if (std::find(overlay.begin(), overlay.end(), name) == overlay.end() ||
         !Exists(tree / name)) {
-      RETURN_IF_ERROR(RemoveTree(queue.files / name));
+      RETURN_IF_ERROR(RemoveTree(file));
     }
   }
   for (const std::string& name : overlay) {
-    if (Exists(tree / name))
-      RETURN_IF_ERROR(CopyFile(tree / name, Resolved(queue.files / name)));
+    if (!Exists(tree / name)) continue;
+    RETURN_IF_ERROR(CopyFile(
+        tree / name,
+        Resolved(old.contains(name) ? old.at(name) : queue.files / name)));
   }
   return absl::OkStatus();
 }
@@ -130,10 +132,7 @@ absl::Status ImportQueues(const std::vector<Queue>& queues, const Path& tree) {
       Git(tree, {"init", "--quiet", "--initial-branch=pvslice"}).status());
   RETURN_IF_ERROR(CommitAll(tree, "upstream"));
   for (const Queue& queue : queues) {
-    ASSIGN_OR_RETURN(const Lines overlay, ListTree(queue.files));
-    for (const std::string& name : overlay) {
-      RETURN_IF_ERROR(CopyFile(queue.files / name, tree / name));
-    }
+    RETURN_IF_ERROR(CopyOverlay(queue, tree));
     RETURN_IF_ERROR(CommitAll(tree, OverlaySubject(queue)));
     ASSIGN_OR_RETURN(const std::vector<Path> patches, ReadSeries(queue));
     for (const Path& patch : patches) {

@@ -63,15 +63,26 @@ absl::StatusOr<Path> Locate(const Workspace& workspace,
 }  // namespace
 
 Upstream Linux(const Workspace& workspace) {
-  const auto queue = [&](const char* name, const char* folder) {
-    return Queue{name, workspace.data / folder / "patches-7.3",
-                 workspace.data / folder / "files"};
-  };
-  return {"linux",
-          "7.3",
-          {"linux-source-7.3", "trixie-backports"},
-          workspace.linux_source,
-          {queue("host", "host-kvm"), queue("guest", "guest-pv")}};
+  const auto& [series, kind] = workspace.flavour;
+  const std::string suffix = Flavour{series}.suffix();
+  const Path host = workspace.data / "host-kvm";
+  const Path guest = workspace.data / "guest-pv";
+  Upstream upstream = {
+      "linux",
+      series,
+      {"linux-source-" + series,
+       suffix.empty() ? "trixie-backports" : "trixie"},
+      workspace.linux_source,
+      {{"host" + suffix, host / ("patches-" + series), host / "files",
+        host / ("files-" + series)},
+       {"guest" + suffix, guest / ("patches-" + series), guest / "files"}}};
+  if (kind == Flavour::Kind::kUnpatched) upstream.queues.clear();
+  if (kind == Flavour::Kind::kOptional) {
+    upstream.queues.push_back({"optional" + suffix,
+                               host / ("optional-" + series),
+                               host / "optional-files"});
+  }
+  return upstream;
 }
 
 Upstream Qemu(const Workspace& workspace, const std::string& series) {
@@ -95,7 +106,9 @@ Upstream Libvirt(const Workspace& workspace) {
 }
 
 std::vector<Upstream> AllUpstreams(const Workspace& workspace) {
-  std::vector<Upstream> all = {Linux(workspace), Libvirt(workspace)};
+  std::vector<Upstream> all = {Libvirt(workspace)};
+  for (const char* series : kLinuxSeries)
+    all.push_back(Linux(workspace.With({series, Flavour::Kind::kOptional})));
   for (const char* series : kQemuSeries) all.push_back(Qemu(workspace, series));
   return all;
 }

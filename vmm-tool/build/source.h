@@ -23,6 +23,7 @@ struct Upstream {
   std::vector<Queue> queues;
 };
 
+// That of the workspace's flavour.
 Upstream Linux(const Workspace& workspace);
 // Only the first series has the lab's emulation.
 inline constexpr std::array<const char*, 2> kQemuSeries = {"10.0", "11.1"};

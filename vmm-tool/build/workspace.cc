@@ -43,7 +43,8 @@ void KeepNewest(const Path& folder) {
 
 }  // namespace
 
-absl::StatusOr<Workspace> Workspace::FromEnvironment() {
+absl::StatusOr<Workspace> Workspace::FromEnvironment(
+    const std::string& flavour) {
   const Path prefix = OwnExecutable().parent_path().parent_path();
   Workspace workspace = {
       .data = Resolved(prefix / "share/pvslice"),
@@ -56,6 +57,12 @@ absl::StatusOr<Workspace> Workspace::FromEnvironment() {
     return Failed("the patch queues are not in ", workspace.data.string(),
                   "; pvslice must stay where it was built or installed");
   }
+  const char* inherited = getenv("PVSLICE_LINUX");
+  if (const std::string name =
+          flavour.empty() && inherited != nullptr ? inherited : flavour;
+      !name.empty()) {
+    ASSIGN_OR_RETURN(workspace.flavour, FindFlavour(name));
+  }
   if (!workspace.cache.empty()) return workspace;
   if (const Path xdg = PathFromEnvironment("XDG_CACHE_HOME"); !xdg.empty()) {
     workspace.cache = xdg / "pvslice";
@@ -65,6 +72,13 @@ absl::StatusOr<Workspace> Workspace::FromEnvironment() {
     return BadInput("no folder for builds: set PVSLICE_CACHE or HOME");
   }
   return workspace;
+}
+
+Workspace Workspace::With(const Flavour& other) const {
+  Workspace changed = *this;
+  changed.flavour = other;
+  if (other.series != flavour.series) changed.linux_source.clear();
+  return changed;
 }
 
 absl::StatusOr<Fd> Workspace::Lock(const std::string& name) const {

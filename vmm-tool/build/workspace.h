@@ -10,6 +10,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "build/digest.h"
+#include "build/flavour.h"
 
 namespace pvslice {
 
@@ -18,13 +19,19 @@ struct Workspace {
   Path agent;  // The program that runs in guests.
   Path cache;
   // A tarball or a tree; empty for Debian's archive.
-  Path linux_source;
+  Path linux_source;  // Of the series of `flavour`.
   Path qemu_source;
   Path libvirt_source;
+  Flavour flavour;
 
   // From the tool's own location, PVSLICE_CACHE, XDG_CACHE_HOME or HOME,
-  // and PVSLICE_{LINUX,QEMU,LIBVIRT}_SOURCE.
-  static absl::StatusOr<Workspace> FromEnvironment();
+  // and PVSLICE_{LINUX,QEMU,LIBVIRT}_SOURCE. The flavour is the one named, or
+  // else that of PVSLICE_LINUX.
+  static absl::StatusOr<Workspace> FromEnvironment(
+      const std::string& flavour = "");
+
+  // The same, for another Linux.
+  Workspace With(const Flavour& other) const;
 
   // Holds off other pvslice processes that ask for the same name.
   absl::StatusOr<Fd> Lock(const std::string& name) const;

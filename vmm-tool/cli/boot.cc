@@ -45,7 +45,8 @@ absl::StatusOr<int> Boot(const BootFlags& flags) {
   const bool enter_lab = flags.lab && LabAccelerator().empty();
   RETURN_IF_ERROR(enter_lab ? flags.lab_options.Validate() : CheckKvm());
 
-  ASSIGN_OR_RETURN(const Workspace workspace, Workspace::FromEnvironment());
+  ASSIGN_OR_RETURN(const Workspace workspace,
+                   Workspace::FromEnvironment(flags.guest.flavour));
   ASSIGN_OR_RETURN(const Path logs, flags.logs.empty() ? NewLogFolder(workspace)
                                                        : Resolved(flags.logs));
   RETURN_IF_ERROR(MakeDirectories(logs));

@@ -12,6 +12,8 @@
 #include "build/libvirt.h"
 #include "build/qemu.h"
 #include "build/qemu_deb.h"
+#include "build/selftests.h"
+#include "cli/lab_flags.h"
 #include "cli/subcommands.h"
 #include "experiment/experiment.h"
 
@@ -24,6 +26,7 @@ struct BuildFlags {
   std::string qemu_source;
   std::string libvirt_source;
   std::string config;
+  std::string flavour;
 };
 
 using Target = std::function<absl::StatusOr<Path>(const Workspace&)>;
@@ -31,9 +34,12 @@ using Target = std::function<absl::StatusOr<Path>(const Workspace&)>;
 std::map<std::string, Target> Targets(const Path& config) {
   using In = const Workspace&;
   std::map<std::string, Target> targets = {
-      {"kernel", [](In workspace) { return BuildKernel(workspace); }},
+      {"kernel", BuildKernel},
       {"unpatched-kernel",
-       [](In workspace) { return BuildKernel(workspace, false); }},
+       [](In workspace) {
+         return BuildKernel(workspace.With(
+             {workspace.flavour.series, Flavour::Kind::kUnpatched}));
+       }},
       {"kernel-deb",
        [=](In workspace) { return BuildKernelDebs(workspace, config); }},
       {"selftests", BuildSelftests},
@@ -41,6 +47,16 @@ std::map<std::string, Target> Targets(const Path& config) {
       {"libvirt", BuildLibvirt},
       {"libvirt-tests", TestLibvirt},
       {"image", [](In workspace) { return BuildImage(workspace); }}};
+  for (const Flavour& flavour : AllFlavours()) {
+    targets["kernel-" + flavour.name()] = [=](In workspace) {
+      return BuildKernel(workspace.With(flavour));
+    };
+  }
+  for (const char* series : kLinuxSeries) {
+    targets[absl::StrCat("selftests-", series)] = [=](In workspace) {
+      return BuildSelftests(workspace.With({series}));
+    };
+  }
   for (const char* series : kQemuSeries) {
     targets[absl::StrCat("qemu-", series, "-deb")] = [=](In workspace) {
       return BuildQemuDeb(workspace, series);
@@ -61,7 +77,8 @@ std::vector<std::string> TargetNames() {
 }
 
 absl::StatusOr<int> Build(const BuildFlags& flags) {
-  ASSIGN_OR_RETURN(Workspace workspace, Workspace::FromEnvironment());
+  ASSIGN_OR_RETURN(Workspace workspace,
+                   Workspace::FromEnvironment(flags.flavour));
   if (!flags.linux_source.empty())
     workspace.linux_source = Resolved(flags.linux_source);
   if (!flags.qemu_source.empty())
@@ -93,9 +110,11 @@ void AddBuild(Command root) {
       "build", "Build kernels, QEMU, libvirt, guest images and packages");
   command.Option("TARGET", &flags->targets,
                  "kernel, qemu, image (the default three), image-WORKLOAD, "
-                 "selftests, unpatched-kernel, libvirt, libvirt-tests, "
+                 "kernel-LINUX, selftests, selftests-SERIES, unpatched-kernel, "
+                 "libvirt, libvirt-tests, "
                  "kernel-deb, qemu-10.0-deb or qemu-11.1-deb");
   command.Suggest("TARGET", TargetNames());
+  AddLinuxFlag(command, &flags->flavour);
   command.Option("--linux-source", &flags->linux_source,
                  "A tarball or tree of Linux, in place of Debian's");
   command.Option("--qemu-source", &flags->qemu_source,

@@ -8,10 +8,15 @@
 #include "build/image.h"
 #include "build/kernel.h"
 #include "build/qemu.h"
+#include "cli/lab_flags.h"
 
 namespace pvslice {
 
 void GuestFlags::Declare(Command& command) {
+  AddLinuxFlag(command, &flavour);
+  command.Option("--guest-linux", &guest_linux,
+                 "The same, for the guests alone");
+  command.Suggest("--guest-linux", FlavourNames());
   command.Option("--kernel", &kernel,
                  "The guest's kernel image, in place of ours");
   command.Option(
@@ -49,7 +54,12 @@ absl::StatusOr<GuestFiles> GuestFlags::Build(const Workspace& workspace,
   if (libvirt)
     files.launcher =
         commandline ? Launcher::kUnpatchedLibvirt : Launcher::kLibvirt;
-  ASSIGN_OR_RETURN(const Path ours, BuildKernel(workspace, patched));
+  Flavour chosen = workspace.flavour;
+  if (!patched) chosen.kind = Flavour::Kind::kUnpatched;
+  if (!guest_linux.empty()) {
+    ASSIGN_OR_RETURN(chosen, FindFlavour(guest_linux));
+  }
+  ASSIGN_OR_RETURN(const Path ours, BuildKernel(workspace.With(chosen)));
   files.neighbour_kernel = ours / "bzImage";
   files.kernel = own.kernel.empty() ? files.neighbour_kernel : own.kernel;
   ASSIGN_OR_RETURN(files.qemu,

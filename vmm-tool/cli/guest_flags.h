@@ -14,6 +14,8 @@
 namespace pvslice {
 
 struct GuestFlags {
+  std::string flavour;
+  std::string guest_linux;
   std::string kernel;
   std::string initrd;
   std::string disk;

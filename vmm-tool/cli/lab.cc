@@ -16,6 +16,7 @@ namespace {
 
 struct LabFlags {
   LabOptions options;
+  std::string flavour;
   std::vector<std::string> shares;
   std::vector<std::string> command;
 };
@@ -25,7 +26,8 @@ absl::StatusOr<int> Lab(const LabFlags& flags) {
     return BadInput(
         "a shell needs a terminal; or name a command: pvslice lab -- CMD");
   }
-  ASSIGN_OR_RETURN(const Workspace workspace, Workspace::FromEnvironment());
+  ASSIGN_OR_RETURN(const Workspace workspace,
+                   Workspace::FromEnvironment(flags.flavour));
   LabOptions options = flags.options;
   if (Resolved(".") != "/") options.shares.push_back(Resolved("."));
   for (const std::string& share : flags.shares)
@@ -50,6 +52,7 @@ void AddLab(Command root) {
                  "A folder that the lab may write to, besides the current one");
   command.Flag("--libvirt", &flags->options.libvirt,
                "Run the patched libvirtd there");
+  AddLinuxFlag(command, &flags->flavour);
   AddLabFlags(command, "--", &flags->options);
   command.OnRun([flags] { return Lab(*flags); });
 }

@@ -23,6 +23,13 @@ void AddLabFlags(Command& command, const std::string& prefix,
                  "Add to the command line of the lab's host");
 }
 
+void AddLinuxFlag(Command& command, std::string* flavour) {
+  command.Option("--linux", flavour,
+                 "Which of our kernels: 7.3 (the default) or 6.12, alone or "
+                 "followed by -unpatched, -optional or -debug");
+  command.Suggest("--linux", FlavourNames());
+}
+
 absl::StatusOr<int> RerunInLab(const Workspace& workspace,
                                const LabOptions& options,
                                const std::vector<std::string>& extra_flags,

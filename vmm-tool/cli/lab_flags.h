@@ -16,6 +16,9 @@ namespace pvslice {
 void AddLabFlags(Command& command, const std::string& prefix,
                  LabOptions* options);
 
+// --linux, for Workspace::FromEnvironment().
+void AddLinuxFlag(Command& command, std::string* flavour);
+
 // Runs our own command line again on the lab's host, where --lab has no effect.
 absl::StatusOr<int> RerunInLab(const Workspace& workspace,
                                const LabOptions& options,

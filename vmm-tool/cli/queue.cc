@@ -5,7 +5,7 @@
 
 #include "base/status.h"
 #include "base/tree.h"
-#include "build/kernel.h"
+#include "build/kernel_lint.h"
 #include "build/qemu.h"
 #include "build/queue_git.h"
 #include "build/source.h"
@@ -21,7 +21,11 @@ struct QueueFlags {
 
 absl::StatusOr<Upstream> UpstreamOf(const Workspace& workspace,
                                     const std::string& queue) {
-  if (queue == "linux") return Linux(workspace);
+  for (const char* series : kLinuxSeries) {
+    const Flavour flavour = {series};
+    if (queue == "linux" + flavour.suffix())
+      return Linux(workspace.With(flavour));
+  }
   std::string names;
   for (Upstream upstream : AllUpstreams(workspace)) {
     for (const Queue& each : upstream.queues)
@@ -31,7 +35,7 @@ absl::StatusOr<Upstream> UpstreamOf(const Workspace& workspace,
     if (!upstream.queues.empty()) return upstream;
   }
   return BadInput("there is no queue \"", queue, "\"; there are ", names,
-                  "and linux for the first two");
+                  "and linux or linux-6.12 for a host and a guest queue");
 }
 
 absl::StatusOr<int> Import(const QueueFlags& flags) {
@@ -57,7 +61,8 @@ absl::StatusOr<int> Export(const QueueFlags& flags) {
 
 absl::StatusOr<int> Lint() {
   ASSIGN_OR_RETURN(const Workspace workspace, Workspace::FromEnvironment());
-  RETURN_IF_ERROR(LintKernel(workspace));
+  for (const char* series : kLinuxSeries)
+    RETURN_IF_ERROR(LintKernel(workspace.With({series})));
   RETURN_IF_ERROR(LintQemu(workspace));
   return 0;
 }
@@ -70,7 +75,8 @@ void AddQueue(Command root) {
   Command load = command.Subcommand(
       "import", "Make a git tree of upstream's source and a queue");
   load.Required("QUEUE", &flags->queue,
-                "host, guest, linux (both), qemu, qemu-11.1 or libvirt");
+                "host, guest, linux (both) or optional, each also with -6.12; "
+                "qemu, qemu-11.1 or libvirt");
   load.Required("TREE", &flags->tree, "The folder to create");
   load.OnRun([flags] { return Import(*flags); });
   Command save = command.Subcommand(

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "base/status.h"
@@ -104,7 +105,8 @@ absl::StatusOr<Path> ResultsFolder(const RunFlags& flags, const Plan& plan) {
 }
 
 absl::StatusOr<int> Run(const RunFlags& flags) {
-  ASSIGN_OR_RETURN(const Workspace workspace, Workspace::FromEnvironment());
+  ASSIGN_OR_RETURN(const Workspace workspace,
+                   Workspace::FromEnvironment(flags.guest.flavour));
   ASSIGN_OR_RETURN(const Plan plan, PlanOf(flags, workspace));
   RunOptions options = {.resume = flags.resume, .trace = flags.trace};
   ASSIGN_OR_RETURN(options.timeout, ParseTime(flags.timeout, absl::Seconds(1)));
@@ -150,17 +152,18 @@ void AddRun(Command root) {
                    "A TOML file, or the name of a shipped experiment");
   Words shipped;
   for (const auto& workload : WorkloadUnits()) {
-    if (workload.first != "command") shipped.push_back(workload.first);
+    if (workload.first != "command")
+      shipped.push_back(workload.first == "abuse" ? "fairness"
+                                                  : workload.first);
   }
   command.Suggest("EXPERIMENT", shipped);
   command.Flag("--lab", &flags->lab, "Run on the emulated host");
   command.Option("--runs", &flags->runs,
                  "Samples of each variant in each case");
   command.List("--variants", &flags->variants,
-               "Of no-ple, stock, observe, yield, slice and full; the first is "
-               "the baseline");
-  command.Suggest("--variants",
-                  {"no-ple", "stock", "observe", "yield", "slice", "full"});
+               "Of " + absl::StrJoin(VariantNames(), ", ") +
+                   "; the first is the baseline");
+  command.Suggest("--variants", VariantNames());
   command.Flag("--aa", &flags->control,
                "Measure the baseline twice, as a control");
   command.List("--cases", &flags->cases,

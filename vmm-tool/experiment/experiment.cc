@@ -22,7 +22,9 @@ absl::StatusOr<Case> MakeCase(const Experiment& experiment,
   }
   made.name = absl::StrCat(settings.load, "x", made.name);
 
-  if (settings.threads == 0) settings.threads = settings.cpus;
+  if (settings.threads == 0)
+    settings.threads =
+        settings.cpus + (experiment.workload == "user-locks" ? 1 : 0);
   if (settings.producers == 0)
     settings.producers = std::max(1, settings.threads / 2);
   if (settings.consumers == 0)
@@ -58,12 +60,20 @@ absl::StatusOr<Case> MakeCase(const Experiment& experiment,
 }  // namespace
 
 const std::map<std::string, std::string>& WorkloadUnits() {
-  static const auto* const units = new std::map<std::string, std::string>{
-      {"amqp", "messages/s"},       {"command", "runs/s"},
-      {"ipi", "calls/s"},           {"locks", "descriptors/s"},
-      {"files", "files/s"},         {"tlb", "mappings/s"},
-      {"dbench", "operations/s"},   {"hackbench", "messages/s"},
-      {"pgbench", "transactions/s"}};
+  static const auto* const units =
+      new std::map<std::string, std::string>{{"amqp", "messages/s"},
+                                             {"command", "runs/s"},
+                                             {"ipi", "calls/s"},
+                                             {"locks", "descriptors/s"},
+                                             {"files", "files/s"},
+                                             {"tlb", "mappings/s"},
+                                             {"dbench", "operations/s"},
+                                             {"hackbench", "messages/s"},
+                                             {"pgbench", "transactions/s"},
+                                             {"abuse", "bursts/s"},
+                                             {"futex", "wake-ups/s"},
+                                             {"stall", "readings/s"},
+                                             {"user-locks", "acquisitions/s"}};
   return *units;
 }
 

@@ -31,6 +31,8 @@ std::vector<GuestKind> GuestsOf(const Experiment& experiment, const Case& of,
                                    .busy_wait = settings.busy_wait,
                                    .pv_slice = variant.pv_guest,
                                    .pause_exits = variant.pause_exits}};
+  if (experiment.workload == "user-locks")
+    kinds.front().append += std::string(" ") + kOwnRseqArea;
   for (int seat = 1; seat <= std::ssize(of.neighbour_threads); ++seat) {
     GuestKind kind = settings.neighbour == "copy"
                          ? kinds.front()

@@ -12,6 +12,11 @@
 
 namespace pvslice {
 
+// For a guest's command line. Debian 12's glibc would register an rseq area of
+// a size that slice extension refuses.
+inline constexpr const char* kOwnRseqArea =
+    "GLIBC_TUNABLES=glibc.pthread.rseq=0";
+
 // All that is fixed when a guest boots: equal kinds can share one boot.
 struct GuestKind {
   int seat = 0;          // 0 is the measured guest; neighbours count from 1.

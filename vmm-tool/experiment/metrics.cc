@@ -24,6 +24,19 @@ void AddLatencies(const Json& result, Sample* sample) {
   }
 }
 
+// The guest does not get to name a metric.
+void AddExtras(const Observation& seen, Sample* sample) {
+  const auto extra = Field<std::map<std::string, double>>(seen.result, "extra");
+  for (const auto& [metric, key, divisor] :
+       {std::tuple{"total_wait", "wait_ns", sample->seconds * 1e6},
+        {"guest_holder_preemptions", "guest_holder_preemptions",
+         absl::ToDoubleSeconds(seen.cpu_time)},
+        {"bucket_hold", "bucket_hold_ns", kNsPerUs},
+        {"longest_bucket_hold", "longest_bucket_hold_ns", kNsPerUs}}) {
+    if (extra.contains(key)) sample->metrics[metric] = extra.at(key) / divisor;
+  }
+}
+
 void AddNeighbours(const Case& of, int host_cpus, const Observation& seen,
                    Sample* sample) {
   absl::Duration cpu_time;
@@ -78,6 +91,10 @@ absl::StatusOr<Sample> MakeSample(const Case& of, const Variant& variant,
         *std::min_element(threads.begin(), threads.end()) / sample.seconds;
   }
   AddLatencies(seen.result, &sample);
+  AddExtras(seen, &sample);
+  if (seen.realtime_wakeup_p99)
+    metrics["realtime_wakeup_p99"] =
+        absl::ToDoubleMicroseconds(*seen.realtime_wakeup_p99);
 
   metrics["cpus_used"] = absl::FDivDuration(seen.cpu_time, seen.elapsed);
   metrics["cpus_entitled"] = EntitlementOf(of, host_cpus).measured;
@@ -85,13 +102,21 @@ absl::StatusOr<Sample> MakeSample(const Case& of, const Variant& variant,
   AddNeighbours(of, host_cpus, seen, &sample);
   if (seen.profile) metrics.merge(TimeSplit(*seen.profile));
 
-  if (!variant.pv_guest) {
-    // A stock guest does not say when it holds a lock, so 0 would be a lie.
-    sample.counters.erase("holder_preemptions");
-  } else if (const auto found = seen.counters.find("holder_preemptions");
-             found != seen.counters.end()) {
-    metrics["holder_preemptions"] = static_cast<double>(found->second) /
-                                    absl::ToDoubleSeconds(seen.cpu_time);
+  const bool user_locks = metrics.contains("guest_holder_preemptions");
+  if (user_locks && variant.pv_guest &&
+      !seen.counters.contains("user_holder_preemptions"))
+    return Failed(
+        "the host's kernel does not read the requests of guests' threads; it "
+        "needs newer patches");
+  for (const auto& [name, wanted] : {std::pair{"holder_preemptions", true},
+                                     {"user_holder_preemptions", user_locks}}) {
+    if (!variant.pv_guest) {
+      // A stock guest does not say when it holds a lock, so 0 would be a lie.
+      sample.counters.erase(name);
+    } else if (wanted && seen.counters.contains(name)) {
+      metrics[name] = static_cast<double>(seen.counters.at(name)) /
+                      absl::ToDoubleSeconds(seen.cpu_time);
+    }
   }
   return sample;
 }

@@ -31,6 +31,7 @@ struct Observation {
   Json result;  // The agent's, which is not trusted.
   std::vector<NeighbourObservation> neighbours;
   std::optional<Profile> profile;
+  std::optional<absl::Duration> realtime_wakeup_p99;
 };
 
 absl::StatusOr<Sample> MakeSample(const Case& of, const Variant& variant,

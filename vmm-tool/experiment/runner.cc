@@ -192,7 +192,7 @@ absl::Status RunPlan(const Plan& plan, const RunOptions& options) {
                        fleet.Muster(GuestsOf(plan.experiment, of, variant)));
       ASSIGN_OR_RETURN(
           const Observation seen,
-          RunTrial(plan.experiment, of, guests, cpus, options.timeout,
+          RunTrial(plan.experiment, of, variant, guests, cpus, options.timeout,
                    options.trace && trial.run > 0));
       if (trial.run == 0) continue;
       ASSIGN_OR_RETURN(

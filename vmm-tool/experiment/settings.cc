@@ -112,6 +112,7 @@ std::vector<Setting> Table() {
       Make("quota", &Settings::quota, number(1024)),
       Make("neighbour", &Settings::neighbour, one_of({"busy", "wake", "copy"})),
       Make("neighbour_weight", &Settings::neighbour_weight, integer(1, 10000)),
+      Make("realtime", &Settings::realtime, one_of({"off", "on"})),
       Make("warmup", &Settings::warmup, time(absl::ZeroDuration())),
       Make("time", &Settings::time, time(absl::Milliseconds(10))),
       Make("threads", &Settings::threads, integer(1, 256)),
@@ -123,6 +124,8 @@ std::vector<Setting> Table() {
       Make("busy_wait", &Settings::busy_wait,
            one_of(
                {"none", "very_short", "short", "medium", "long", "very_long"})),
+      Make("abuse", &Settings::abuse,
+           one_of({"all", "hold", "late", "boost", "sleep", "noise"})),
   };
 }
 

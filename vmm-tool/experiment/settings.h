@@ -26,16 +26,18 @@ struct Settings {
 
   std::string neighbour = "busy";
   int neighbour_weight = 100;
+  std::string realtime = "off";
 
   absl::Duration warmup = absl::Milliseconds(200);
   absl::Duration time = absl::Seconds(1);
-  int threads = 0;    // 0: one for each vCPU.
+  int threads = 0;    // 0: one for each vCPU; user-locks has one more.
   int producers = 0;  // 0: half of the threads.
   int consumers = 0;  // Likewise.
   int size = 64;
   int in_flight = 16;
   double rate = 0;
   std::string busy_wait = "none";
+  std::string abuse = "all";
 };
 
 std::vector<std::string> SettingNames();

@@ -5,12 +5,14 @@
 
 #include "base/interrupt.h"
 #include "base/status.h"
+#include "experiment/realtime_probe.h"
 #include "experiment/tracer.h"
 
 namespace pvslice {
 namespace {
 
-Json RunRequest(const Experiment& experiment, const Settings& settings) {
+Json RunRequest(const Experiment& experiment, const Settings& settings,
+                const Variant& variant) {
   return {{"op", "run"},
           {"workload", experiment.workload},
           {"threads", settings.threads},
@@ -19,6 +21,9 @@ Json RunRequest(const Experiment& experiment, const Settings& settings) {
           {"size", settings.size},
           {"in_flight", settings.in_flight},
           {"rate", settings.rate},
+          {"abuse", settings.abuse},
+          {"user_lock", variant.user_lock},
+          {"wake_q", variant.wake_q},
           {"command", experiment.command},
           {"warmup", absl::ToDoubleSeconds(settings.warmup)},
           {"time", absl::ToDoubleSeconds(settings.time)}};
@@ -26,8 +31,9 @@ Json RunRequest(const Experiment& experiment, const Settings& settings) {
 
 // With no time set, it runs until it is told to stop.
 Json NeighbourRequest(const Experiment& experiment, const Settings& settings,
-                      int threads) {
-  Json request = RunRequest(experiment, settings);
+                      const Variant& variant, int threads) {
+  Json request = RunRequest(experiment, settings,
+                            settings.neighbour == "copy" ? variant : Variant());
   request["warmup"] = 0;
   request["time"] = 0;
   if (settings.neighbour != "copy") request["workload"] = settings.neighbour;
@@ -95,7 +101,7 @@ absl::StatusOr<TracedThreads> ThreadsOf(const std::vector<Guest*>& guests,
 }  // namespace
 
 absl::StatusOr<Observation> RunTrial(const Experiment& experiment,
-                                     const Case& of,
+                                     const Case& of, const Variant& variant,
                                      const std::vector<Guest*>& guests,
                                      const std::vector<int>& host_cpus,
                                      absl::Duration timeout, bool trace) {
@@ -113,20 +119,25 @@ absl::StatusOr<Observation> RunTrial(const Experiment& experiment,
   for (size_t seat = 1; seat < guests.size(); ++seat) {
     Guest& guest = *guests[seat];
     RETURN_IF_ERROR(guest.vm->Send(NeighbourRequest(
-        experiment, settings, of.neighbour_threads[seat - 1])));
+        experiment, settings, variant, of.neighbour_threads[seat - 1])));
     RETURN_IF_ERROR(guest.vm->Expect("begin", timeout).status());
     ASSIGN_OR_RETURN(const absl::Duration so_far, guest.cgroup.CpuTime());
     seen.neighbours.push_back({.own_cpu_time = -so_far});
   }
 
   Vm& measured = *guests.front()->vm;
-  RETURN_IF_ERROR(measured.Send(RunRequest(experiment, settings)));
+  RETURN_IF_ERROR(measured.Send(RunRequest(experiment, settings, variant)));
   RETURN_IF_ERROR(measured.Expect("begin", settings.warmup + timeout).status());
+  std::optional<RealtimeProbe> probe;
+  if (settings.realtime == "on") probe.emplace(host_cpus);
   ASSIGN_OR_RETURN(const Snapshot before, TakeSnapshot(guests));
   if (tracer) RETURN_IF_ERROR(tracer->Start());
   RETURN_IF_ERROR(measured.Expect("end", settings.time + timeout).status());
   if (tracer) RETURN_IF_ERROR(tracer->Stop());
   ASSIGN_OR_RETURN(const Snapshot after, TakeSnapshot(guests));
+  if (probe) {
+    ASSIGN_OR_RETURN(seen.realtime_wakeup_p99, probe->Finish());
+  }
 
   for (size_t seat = 1; seat < guests.size(); ++seat) {
     Guest& guest = *guests[seat];

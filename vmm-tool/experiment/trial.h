@@ -14,7 +14,7 @@ namespace pvslice {
 // `guests` is the measured guest and then its neighbours. `timeout` is how much
 // longer than planned any step may take.
 absl::StatusOr<Observation> RunTrial(const Experiment& experiment,
-                                     const Case& of,
+                                     const Case& of, const Variant& variant,
                                      const std::vector<Guest*>& guests,
                                      const std::vector<int>& host_cpus,
                                      absl::Duration timeout, bool trace);

@@ -10,22 +10,43 @@
 #include "experiment/settings.h"
 
 namespace pvslice {
+namespace {
+
+std::vector<Variant> AllVariants() {
+  return {{.name = "no-ple", .pause_exits = false},
+          {.name = "stock"},
+          {.name = "observe", .pv_guest = true},
+          {.name = "yield", .ranked_yield = true},
+          {.name = "slice",
+           .pv_guest = true,
+           .extension = true,
+           .user_lock = "asking"},
+          {.name = "full",
+           .pv_guest = true,
+           .extension = true,
+           .ranked_yield = true,
+           .user_lock = "asking"},
+          {.name = "rseq", .pv_guest = true, .user_lock = "asking"},
+          {.name = "adaptive", .pv_guest = true, .user_lock = "adaptive"},
+          {.name = "no-wake-q",
+           .pv_guest = true,
+           .extension = true,
+           .ranked_yield = true,
+           .wake_q = false,
+           .user_lock = "asking"}};
+}
+
+}  // namespace
+
+std::vector<std::string> VariantNames() {
+  std::vector<std::string> names;
+  for (const Variant& variant : AllVariants()) names.push_back(variant.name);
+  return names;
+}
 
 absl::StatusOr<Variant> FindVariant(const std::string& name) {
-  const std::vector<Variant> variants = {
-      {.name = "no-ple", .pause_exits = false},
-      {.name = "stock"},
-      {.name = "observe", .pv_guest = true},
-      {.name = "yield", .ranked_yield = true},
-      {.name = "slice", .pv_guest = true, .extension = true},
-      {.name = "full",
-       .pv_guest = true,
-       .extension = true,
-       .ranked_yield = true}};
-  std::vector<std::string> names;
-  names.reserve(variants.size());
-  for (const Variant& variant : variants) names.push_back(variant.name);
-
+  const std::vector<Variant> variants = AllVariants();
+  const std::vector<std::string> names = VariantNames();
   const bool control = name.ends_with("#2");
   const std::vector<std::string> parts =
       absl::StrSplit(name.substr(0, name.size() - (control ? 2 : 0)), '@');

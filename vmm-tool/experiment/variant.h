@@ -5,6 +5,7 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 
@@ -16,6 +17,9 @@ struct Variant {
   bool pv_guest = false;
   bool extension = false;     // kvm.slice_ns
   bool ranked_yield = false;  // kvm.ranked_yield
+  bool wake_q = true;         // The guest's pv_slice.wake_q
+  // What user-locks contends on: "plain", "asking" or "adaptive".
+  std::string user_lock = "plain";
   // Further parameters of the kvm module, which take precedence.
   std::map<std::string, std::string> parameters;
 
@@ -23,6 +27,8 @@ struct Variant {
     return pv_guest || extension || ranked_yield;
   }
 };
+
+std::vector<std::string> VariantNames();
 
 // "stock#2" is `stock` again, as an A/A control. "full@slice_ns=20000" is
 // `full` with that parameter of the kvm module.

@@ -12,13 +12,13 @@
 #include <thread>
 
 #include "absl/cleanup/cleanup.h"
-#include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "base/affinity.h"
 #include "base/interrupt.h"
 #include "base/json_lines.h"
 #include "base/process.h"
 #include "base/status.h"
+#include "guest/knobs.h"
 #include "guest/own_root.h"
 #include "guest/wait_loops.h"
 #include "guest/workload.h"
@@ -49,12 +49,21 @@ class HostWindow : public Window {
 
 std::unique_ptr<Workload> MakeWorkload(const std::string& name) {
   const std::map<std::string, std::unique_ptr<Workload> (*)()> makers = {
-      {"amqp", MakeAmqp},       {"busy", MakeBusy},
-      {"command", MakeCommand}, {"files", MakeFiles},
-      {"ipi", MakeIpi},         {"locks", MakeLocks},
-      {"tlb", MakeTlb},         {"wake", MakeWake},
-      {"dbench", MakeDbench},   {"hackbench", MakeHackbench},
-      {"pgbench", MakePgbench}};
+      {"amqp", MakeAmqp},
+      {"busy", MakeBusy},
+      {"command", MakeCommand},
+      {"files", MakeFiles},
+      {"ipi", MakeIpi},
+      {"locks", MakeLocks},
+      {"tlb", MakeTlb},
+      {"wake", MakeWake},
+      {"dbench", MakeDbench},
+      {"hackbench", MakeHackbench},
+      {"pgbench", MakePgbench},
+      {"abuse", MakeAbuse},
+      {"futex", MakeFutex},
+      {"stall", MakeStall},
+      {"user-locks", MakeUserLocks}};
   const auto maker = makers.find(name);
   return maker == makers.end() ? nullptr : maker->second();
 }
@@ -67,6 +76,8 @@ WorkloadOptions OptionsOf(const Json& request) {
           .in_flight = Field<int>(request, "in_flight", 1),
           .rate = Field<double>(request, "rate"),
           .busy_wait = Field<std::string>(request, "busy_wait"),
+          .abuse = Field<std::string>(request, "abuse"),
+          .user_lock = Field<std::string>(request, "user_lock"),
           .command = Field<Words>(request, "command"),
           .warmup = absl::Seconds(Field<double>(request, "warmup")),
           .time = absl::Seconds(Field<double>(request, "time"))};
@@ -76,7 +87,8 @@ Json ResultOf(const Measurement& measured) {
   Json result = {{"event", "result"},
                  {"seconds", measured.seconds},
                  {"operations", measured.operations},
-                 {"by_thread", measured.by_thread}};
+                 {"by_thread", measured.by_thread},
+                 {"extra", measured.extra}};
   if (measured.latency.count() == 0) return result;
   result["p50_ns"] = measured.latency.QuantileNs(0.5);
   result["p99_ns"] = measured.latency.QuantileNs(0.99);
@@ -90,13 +102,10 @@ Json ResultOf(const Measurement& measured) {
 Json Greeting() {
   utsname kernel = {};
   uname(&kernel);
-  const auto line = [](const char* path) {
-    return std::string(absl::StripAsciiWhitespace(ReadFile(path).value_or("")));
-  };
   return {{"event", "ready"},
           {"kernel", std::string(kernel.release)},
-          {"command_line", line("/proc/cmdline")},
-          {"pv_slice", line("/sys/kernel/pvslice/active") == "1"},
+          {"command_line", KernelValue("/proc/cmdline")},
+          {"pv_slice", KernelValue("/sys/kernel/pvslice/active") == "1"},
           {"cpus", sysconf(_SC_NPROCESSORS_ONLN)}};
 }
 
@@ -219,6 +228,15 @@ absl::Status Handle(
   const absl::Cleanup demote = [&] {
     priority.sched_priority = 0;
     sched_setscheduler(0, SCHED_OTHER, &priority);
+  };
+  const Path wake_q = "/sys/module/pv_slice/parameters/wake_q";
+  std::string usual;
+  if (!Field<bool>(request, "wake_q", true)) {
+    usual = KernelValue(wake_q);
+    RETURN_IF_ERROR(WriteFile(wake_q, "N"));
+  }
+  const absl::Cleanup restore = [&] {
+    if (!usual.empty()) WriteFile(wake_q, usual).IgnoreError();
   };
   HostWindow window(host, options.time);
   ASSIGN_OR_RETURN(const Measurement measured, workload->Run(options, &window));

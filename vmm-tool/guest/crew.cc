@@ -42,8 +42,8 @@ void SleepUntilNs(int64_t when) {
   clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, nullptr);
 }
 
-void Compute() {
-  for (int i = 0; i < 1000; ++i) {
+void Compute(int instructions) {
+  for (int i = instructions / 35; i > 0; --i) {
     // A long basic block, which an emulator runs much faster than a tight
     // loop.
     uint64_t value = i;

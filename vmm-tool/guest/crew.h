@@ -13,8 +13,8 @@ namespace pvslice {
 
 int64_t NowNs();
 void SleepUntilNs(int64_t when);
-// A fixed amount of arithmetic: about 35,000 instructions.
-void Compute();
+// Arithmetic that takes about this many instructions.
+void Compute(int instructions = 35000);
 
 // One thread's view of the run.
 class Worker {
@@ -28,11 +28,13 @@ class Worker {
   bool over() const {
     return phase_->load(std::memory_order_relaxed) == Phase::kOver;
   }
+  bool measuring() const {
+    return phase_->load(std::memory_order_relaxed) == Phase::kMeasuring;
+  }
 
   // An operation has finished. Only those inside the window count.
   void Record(int64_t latency_ns) {
-    if (phase_->load(std::memory_order_relaxed) == Phase::kMeasuring)
-      latency_.Record(latency_ns);
+    if (measuring()) latency_.Record(latency_ns);
   }
   const Histogram& latency() const { return latency_; }
 

@@ -27,12 +27,14 @@ void Histogram::Record(int64_t ns) {
   ns = std::clamp<int64_t>(ns, 0, int64_t{1} << 60);
   ++counts_[IndexOf(ns)];
   ++count_;
+  total_ns_ += ns;
   max_ns_ = std::max(max_ns_, ns);
 }
 
 void Histogram::Merge(const Histogram& other) {
   for (size_t i = 0; i < counts_.size(); ++i) counts_[i] += other.counts_[i];
   count_ += other.count_;
+  total_ns_ += other.total_ns_;
   max_ns_ = std::max(max_ns_, other.max_ns_);
 }
 

@@ -20,6 +20,7 @@ class Histogram {
 
   uint64_t count() const { return count_; }
   int64_t max_ns() const { return max_ns_; }
+  int64_t total_ns() const { return total_ns_; }
   // Interpolated within its bucket; 0 if nothing was recorded.
   double QuantileNs(double fraction) const;
   // Rising, without the empty ones.
@@ -29,6 +30,7 @@ class Histogram {
   std::vector<uint64_t> counts_ = std::vector<uint64_t>(2048);
   uint64_t count_ = 0;
   int64_t max_ns_ = 0;
+  int64_t total_ns_ = 0;
 };
 
 }  // namespace pvslice

@@ -4,6 +4,7 @@
 #define PVSLICE_GUEST_WORKLOAD_H_
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -23,6 +24,8 @@ struct WorkloadOptions {
   int in_flight = 1;
   double rate = 0;
   std::string busy_wait;
+  std::string abuse;
+  std::string user_lock;  // See Variant.
   std::vector<std::string> command;
   absl::Duration warmup;
   absl::Duration time;
@@ -41,8 +44,9 @@ class Window {
 struct Measurement {
   double seconds = 0;
   double operations = 0;
-  std::vector<uint64_t> by_thread;  // Empty if not known.
-  Histogram latency;                // Likewise.
+  std::vector<uint64_t> by_thread;      // Empty if not known.
+  Histogram latency;                    // Likewise.
+  std::map<std::string, double> extra;  // What only this workload can tell.
 };
 
 class Workload {
@@ -57,16 +61,20 @@ class Workload {
 };
 
 // Each is defined in the file of its name.
+std::unique_ptr<Workload> MakeAbuse();
 std::unique_ptr<Workload> MakeAmqp();
 std::unique_ptr<Workload> MakeBusy();
 std::unique_ptr<Workload> MakeCommand();
 std::unique_ptr<Workload> MakeDbench();
 std::unique_ptr<Workload> MakeFiles();
+std::unique_ptr<Workload> MakeFutex();
 std::unique_ptr<Workload> MakeHackbench();
 std::unique_ptr<Workload> MakeIpi();
 std::unique_ptr<Workload> MakeLocks();
 std::unique_ptr<Workload> MakePgbench();
+std::unique_ptr<Workload> MakeStall();
 std::unique_ptr<Workload> MakeTlb();
+std::unique_ptr<Workload> MakeUserLocks();
 std::unique_ptr<Workload> MakeWake();
 
 }  // namespace pvslice

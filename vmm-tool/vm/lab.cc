@@ -51,6 +51,7 @@ std::vector<Words> SetUpCommands(const LabOptions& options,
                         absl::StrCat("share", i), target});
   }
   for (const char* module : {"irqbypass.ko", "kvm.ko", "kvm-amd.ko"}) {
+    if (!Exists(kernel / module)) continue;
     commands.push_back({"insmod", "/lower" + (kernel / module).string()});
   }
   return commands;
@@ -109,8 +110,9 @@ absl::StatusOr<int> RunInLab(const Workspace& workspace,
                              const std::vector<std::string>& argv,
                              bool interactive) {
   RETURN_IF_ERROR(options.Validate());
-  ASSIGN_OR_RETURN(const Path kernel,
-                   BuildKernel(workspace, !options.unpatched));
+  Flavour flavour = workspace.flavour;
+  if (options.unpatched) flavour.kind = Flavour::Kind::kUnpatched;
+  ASSIGN_OR_RETURN(const Path kernel, BuildKernel(workspace.With(flavour)));
   // All CPUs read one TSC, which in lockstep counts the ticks of a 1 GHz clock.
   VmSpec spec = {
       .name = "the lab's host",
@@ -154,6 +156,7 @@ absl::StatusOr<int> RunInLab(const Workspace& workspace,
       .root = kRoot,
       .directory = Resolved("."),
       .environment = {{"PVSLICE_CACHE", workspace.cache},
+                      {"PVSLICE_LINUX", workspace.flavour.name()},
                       {"PVSLICE_LAB", options.accelerator()},
                       {"PVSLICE_LAB_MACHINE",
                        options.parallel

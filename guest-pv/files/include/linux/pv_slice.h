@@ -40,6 +40,9 @@ static inline void pv_slice_switch(struct task_struct *prev, struct task_struct 
 	if (pv_slice_active()) {
 		raw_cpu_add(pv_slice.depth, next->pv_slice_depth - prev->pv_slice_depth);
 		raw_cpu_write(pv_slice.waiting_for, 0);
+#ifdef CONFIG_PARAVIRT_SLICE_USER
+		raw_cpu_write(pv_slice.user_word, next->pv_slice_user_word);
+#endif
 	}
 }
 
@@ -70,4 +73,32 @@ static inline void pv_slice_wait_for(int cpu) { }
 static inline void pv_slice_wait_done(void) { }
 
 #endif /* CONFIG_PARAVIRT_SLICE */
+
+#ifdef CONFIG_PARAVIRT_SLICE_USER
+
+/* The bits of the rseq control word that the host may have set. */
+#define PV_SLICE_USER_HOST_BITS		KVM_SLICE_USER_HOST_GRANT
+
+extern atomic_t pv_slice_user_threads;
+
+void pv_slice_user_update(void);
+void pv_slice_user_release(struct mm_struct *mm);
+void pv_slice_user_yield(void);
+
+/* A child that inherits the registration pins its own page when it first runs. */
+static inline void pv_slice_user_fork(struct task_struct *child)
+{
+	child->pv_slice_user_word = 0;
+}
+
+#else
+
+#define PV_SLICE_USER_HOST_BITS		0
+
+static inline void pv_slice_user_update(void) { }
+static inline void pv_slice_user_release(struct mm_struct *mm) { }
+static inline void pv_slice_user_yield(void) { }
+static inline void pv_slice_user_fork(struct task_struct *child) { }
+
+#endif /* CONFIG_PARAVIRT_SLICE_USER */
 #endif /* _LINUX_PV_SLICE_H */

@@ -21,8 +21,10 @@
  *    time run on a bias while ineligible is also kept as a debt, which only
  *    waiting for a CPU repays.
  */
-#include <linux/kvm_types.h>
+#include <linux/hash.h>
 #include <linux/sched/slice.h>
+
+#include "slice_fair.h"
 
 /* Grants that may expire in a row before requests are refused. */
 #define SLICE_FREE_OVERRUNS	3
@@ -65,11 +67,6 @@ static struct slice_rq *slice_rq_of(struct rq *rq)
 	return per_cpu_ptr(&slice_rqs, cpu_of(rq));
 }
 
-static struct task_struct *slice_donor(struct rq *rq)
-{
-	return rcu_dereference_protected(rq->donor, lockdep_is_held(__rq_lockp(rq)));
-}
-
 /* How far ahead of its share a task may get, and how much it may owe. */
 static u64 slice_limit(void)
 {
@@ -88,26 +85,22 @@ static void slice_event(struct task_struct *p, enum sched_slice_event event)
 static bool slice_runnable(struct task_struct *p)
 {
 	return p->sched_class == &fair_sched_class && task_on_rq_queued(p) &&
-	       p->se.on_rq && !p->se.sched_delayed && !task_is_blocked(p);
+	       p->se.on_rq && !p->se.sched_delayed && !slice_blocked(p);
 }
 
 static bool slice_policy_allows(struct task_struct *p)
 {
-	struct cfs_rq *cfs_rq = cfs_rq_of(&p->se);
+	struct sched_entity *se = &p->se;
 
 	/* A timer that fires on the next tick bounds nothing. */
 	if (hrtimer_resolution >= NSEC_PER_USEC)
 		return false;
 
-	return !throttled_hierarchy(cfs_rq) && !cfs_rq_is_idle(cfs_rq) &&
-	       !task_has_idle_policy(p);
-}
-
-static bool slice_too_far_ahead(struct rq *rq, struct sched_entity *se)
-{
-	s64 ahead = se->vruntime - avg_vruntime(&rq->cfs);
-
-	return ahead > (s64)calc_delta_fair(slice_limit(), se);
+	for_each_sched_entity(se) {
+		if (se_is_idle(se))
+			return false;
+	}
+	return !slice_out_of_quota(p);
 }
 
 /* Takes the time that @p has waited since the last call off its debt. */
@@ -138,9 +131,9 @@ static bool slice_may_borrow(struct rq *rq, struct task_struct *p)
 	 * Waiting for all of it, rather than for the next few microseconds,
 	 * leaves the other tasks whole slices.
 	 */
-	if (debt >= slice_limit() || slice_too_far_ahead(rq, &p->se))
+	if (debt >= slice_limit() || slice_ahead_by(rq, p, slice_limit()))
 		account->exhausted = true;
-	else if (!debt && entity_eligible(&rq->cfs, &p->se))
+	else if (!debt && slice_eligible(rq, p))
 		account->exhausted = false;
 
 	return !account->exhausted;
@@ -154,7 +147,7 @@ static enum hrtimer_restart slice_timer_fn(struct hrtimer *timer)
 	guard(rq_lock)(rq);
 	/* Being picked on a bias is no claim to the rest of a slice. */
 	if (sr->bias)
-		cancel_protect_slice(&sr->biased->se);
+		slice_unprotect(sr->biased);
 	resched_curr(rq);
 	return HRTIMER_NORESTART;
 }
@@ -168,6 +161,10 @@ static void slice_arm(struct slice_rq *sr, u64 ns)
 static void slice_begin(struct slice_rq *sr, struct task_struct *p,
 			enum slice_bias bias, u64 ns)
 {
+	/* One in four, chosen by the clock, ends before it can be of use. */
+	if (IS_ENABLED(CONFIG_SCHED_SLICE_DEBUG) && !hash_64(sched_clock(), 2))
+		ns >>= 6;
+
 	sr->bias = bias;
 	sr->biased = p;
 	sr->start = p->se.sum_exec_runtime;
@@ -184,7 +181,7 @@ static void slice_end(struct rq *rq, struct task_struct *p,
 	hrtimer_try_to_cancel(&sr->timer);
 
 	slice_repay(rq, p);
-	if (!entity_eligible(&rq->cfs, &p->se))
+	if (!slice_eligible(rq, p))
 		account->debt += p->se.sum_exec_runtime - sr->start;
 
 	if (sr->bias == SLICE_GRANT) {
@@ -267,7 +264,7 @@ static struct task_struct *slice_next(struct rq *rq, struct task_struct *natural
 	u64 guard;
 
 	/* It got the CPU by way of the slow path. */
-	if (task_current_donor(rq, sr->wanted))
+	if (slice_donor(rq) == sr->wanted)
 		sr->wanted = NULL;
 
 	if (!sr->wanted || sr->wanted == natural)
@@ -295,6 +292,7 @@ static struct task_struct *slice_override(struct rq *rq, struct task_struct *nat
 	bool may_ask = !yielded && task_current(rq, prev) && slice_runnable(prev);
 
 	sr->yielded = false;
+	slice_charge(rq);
 
 	if (sr->bias && slice_continues(rq, prev, &may_ask))
 		return prev;
@@ -409,7 +407,7 @@ void sched_slice_give_back(void)
 		bool late = !ktime_before(ktime_get(), sr->expires);
 
 		update_rq_clock(rq);
-		update_curr_fair(rq);
+		slice_charge(rq);
 		slice_end(rq, current, late ? SCHED_SLICE_EXPIRED : SCHED_SLICE_RETURNED);
 		slice_leave_cpu(rq);
 	}
@@ -438,7 +436,7 @@ enum sched_slice_borrow sched_slice_borrow(struct task_struct *p, u64 ns)
 	rq = task_rq_lock(p, &rf);
 	sr = slice_rq_of(rq);
 
-	if (task_on_cpu(rq, p) || task_current_donor(rq, p) || !task_is_runnable(p)) {
+	if (task_on_cpu(rq, p) || slice_donor(rq) == p || !task_is_runnable(p)) {
 		result = SCHED_BORROW_NEEDLESS;
 		goto unlock;
 	}
@@ -447,8 +445,7 @@ enum sched_slice_borrow sched_slice_borrow(struct task_struct *p, u64 ns)
 		goto unlock;
 
 	update_rq_clock(rq);
-	if (slice_donor(rq)->sched_class == &fair_sched_class)
-		update_curr_fair(rq);
+	slice_charge(rq);
 	if (!slice_may_borrow(rq, p))
 		goto unlock;
 

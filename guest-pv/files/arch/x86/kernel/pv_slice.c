@@ -6,6 +6,7 @@
 #include <linux/export.h>
 #include <linux/kobject.h>
 #include <linux/kvm_para.h>
+#include <linux/moduleparam.h>
 #include <linux/pv_slice.h>
 #include <linux/sysfs.h>
 
@@ -24,17 +25,33 @@ static int __init parse_nopvslice(char *arg)
 }
 early_param("nopvslice", parse_nopvslice);
 
+static bool wake_q __read_mostly = true;
+module_param(wake_q, bool, 0644);
+MODULE_PARM_DESC(wake_q, "Keep a section open until its deferred wake-ups are delivered");
+
+/* An interrupt's locks are released inside the section of the thread below. */
+static __always_inline bool pv_slice_user_section_open(void)
+{
+	phys_addr_t word = raw_cpu_read(pv_slice.user_word);
+
+	return word && READ_ONCE(*(u16 *)__va(word)) &
+		       (KVM_SLICE_USER_REQUEST | KVM_SLICE_USER_GUEST_GRANT);
+}
+
 /* Called when a section closes during a grant. */
 notrace void pv_slice_give_back(void)
 {
 	/* An NMI leaves it to the code that it interrupted, or to the timer. */
-	if (!raw_cpu_read(pv_slice.depth) && !in_nmi())
+	if (!raw_cpu_read(pv_slice.depth) && !in_nmi() && !pv_slice_user_section_open())
 		kvm_hypercall1(KVM_HC_SLICE, KVM_SLICE_GIVE_BACK);
 }
 EXPORT_SYMBOL(pv_slice_give_back);
 
 void __pv_slice_task_enter(void)
 {
+	if (!READ_ONCE(wake_q))
+		return;
+
 	guard(preempt)();
 	current->pv_slice_depth++;
 	pv_slice_enter();
@@ -109,8 +126,20 @@ static ssize_t active_show(struct kobject *kobj, struct kobj_attribute *attr, ch
 
 static struct kobj_attribute active_attr = __ATTR_RO(active);
 
+#ifdef CONFIG_PARAVIRT_SLICE_USER
+static ssize_t user_threads_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%d\n", atomic_read(&pv_slice_user_threads));
+}
+
+static struct kobj_attribute user_threads_attr = __ATTR_RO(user_threads);
+#endif
+
 static struct attribute *pv_slice_attrs[] = {
 	&active_attr.attr,
+#ifdef CONFIG_PARAVIRT_SLICE_USER
+	&user_threads_attr.attr,
+#endif
 	NULL
 };
 

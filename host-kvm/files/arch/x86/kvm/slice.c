@@ -50,41 +50,76 @@ static bool kvm_slice_exposed(struct kvm_vcpu *vcpu)
 	       kvm_slice_version(vcpu->kvm) && !vcpu->arch.guest_state_protected;
 }
 
+/* Reads a thread's control word, which can be anywhere, without faulting. */
+static u16 kvm_slice_peek_user(struct kvm *kvm, gpa_t gpa)
+{
+	unsigned long hva;
+	u16 word;
+
+	if (!gpa || !IS_ALIGNED(gpa, sizeof(word)))
+		return 0;
+
+	/* This fails for a read-only slot too, where we could not answer. */
+	hva = gfn_to_hva(kvm, gpa_to_gfn(gpa));
+	if (kvm_is_error_hva(hva) ||
+	    copy_from_user_nofault(&word, (void __user *)hva + offset_in_page(gpa), sizeof(word)))
+		return 0;
+	return word;
+}
+
 /*
  * Reads the guest's half of the record, from the vCPU's own thread in any
  * context.  A record that is off, unmapped or swapped out reads as zeroes.
  */
-void kvm_slice_peek(struct kvm_vcpu *vcpu, u32 *depth, u32 *waiting_for)
+struct kvm_slice_view kvm_slice_peek(struct kvm_vcpu *vcpu)
 {
 	struct kvm_vcpu_slice *slice = &vcpu->arch.slice;
-	u32 words[2];
-
-	*depth = 0;
-	*waiting_for = 0;
+	struct kvm_slice_view view = {};
+	struct kvm_slice record;
 
 	if (!(READ_ONCE(slice->msr_val) & KVM_SLICE_ENABLED) ||
 	    unlikely(current->mm != vcpu->kvm->mm))
-		return;
+		return view;
 
 	guard(srcu)(&vcpu->kvm->srcu);
 	if (kvm_memslots(vcpu->kvm)->generation != slice->cache.generation) {
 		kvm_make_request(KVM_REQ_SLICE_UPDATE, vcpu);
-		return;
+		return view;
 	}
 	if (!READ_ONCE(slice->cached) ||
-	    copy_from_user_nofault(words, (void __user *)slice->cache.hva, sizeof(words)))
-		return;
+	    copy_from_user_nofault(&record, (void __user *)slice->cache.hva,
+				   offsetof(struct kvm_slice, reserved)))
+		return view;
 
-	*depth = words[offsetof(struct kvm_slice, depth) / sizeof(u32)];
-	*waiting_for = words[offsetof(struct kvm_slice, waiting_for) / sizeof(u32)];
+	view.depth = record.depth;
+	view.waiting_for = record.waiting_for;
+	view.user_gpa = record.user_word;
+	view.user_word = kvm_slice_peek_user(vcpu->kvm, record.user_word);
+	return view;
 }
 
-static u32 kvm_slice_depth(struct kvm_vcpu *vcpu)
+/* A guest kernel that grants a thread's request replaces it with its own bit. */
+static bool kvm_slice_user_holds(const struct kvm_slice_view *view)
 {
-	u32 depth, waiting_for;
+	return view->user_word & (KVM_SLICE_USER_REQUEST | KVM_SLICE_USER_GUEST_GRANT);
+}
 
-	kvm_slice_peek(vcpu, &depth, &waiting_for);
-	return depth;
+/*
+ * Tells the running thread to yield when it leaves its section, unless its
+ * kernel has already.  The guest clears the bit: by the time that a grant ends,
+ * the word may belong to something else.
+ */
+static void kvm_slice_publish_user(struct kvm_vcpu *vcpu)
+{
+	struct kvm_slice_view view = kvm_slice_peek(vcpu);
+	u8 granted = KVM_SLICE_USER_HOST_GRANT >> 8;
+
+	if (!kvm_slice_user_holds(&view))
+		return;
+
+	vcpu->stat.slice_user_grants++;
+	if (!(view.user_word >> 8))
+		kvm_write_guest(vcpu->kvm, view.user_gpa + 1, &granted, sizeof(granted));
 }
 
 static void kvm_slice_publish(struct kvm_vcpu *vcpu, u32 granted)
@@ -126,6 +161,8 @@ void kvm_slice_update(struct kvm_vcpu *vcpu)
 
 	if (granted != slice->published)
 		kvm_slice_publish(vcpu, granted);
+	if (granted)
+		kvm_slice_publish_user(vcpu);
 }
 
 static void kvm_slice_set_record(struct kvm_vcpu *vcpu, u64 msr_val)
@@ -222,12 +259,14 @@ void __kvm_slice_exit_done(struct kvm_vcpu *vcpu)
 /* Counts the same thing whether grants are on, off, refused or expired. */
 void kvm_slice_preempted(struct kvm_vcpu *vcpu)
 {
-	u32 depth = kvm_slice_depth(vcpu);
+	struct kvm_slice_view view = kvm_slice_peek(vcpu);
+	bool user = kvm_slice_user_holds(&view);
 
-	WRITE_ONCE(vcpu->arch.slice.holder, depth);
-	if (depth) {
+	WRITE_ONCE(vcpu->arch.slice.holder, view.depth || user);
+	if (view.depth || user) {
 		vcpu->stat.holder_preemptions++;
-		trace_kvm_holder_preempted(vcpu->vcpu_id, depth);
+		vcpu->stat.user_holder_preemptions += user;
+		trace_kvm_holder_preempted(vcpu->vcpu_id, view.depth);
 	}
 }
 
@@ -240,8 +279,13 @@ static u64 kvm_slice_request(struct sched_slice_client *client)
 {
 	struct kvm_vcpu *vcpu = client_to_vcpu(client);
 	unsigned int ns = READ_ONCE(slice_ns);
+	struct kvm_slice_view view;
 
-	if (!ns || !kvm_slice_depth(vcpu))
+	if (!ns)
+		return 0;
+
+	view = kvm_slice_peek(vcpu);
+	if (!view.depth && !kvm_slice_user_holds(&view))
 		return 0;
 
 	vcpu->stat.slice_requests++;

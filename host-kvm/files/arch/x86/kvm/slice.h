@@ -13,6 +13,14 @@
 #define KVM_SLICE_TODO_SPIN_USER	BIT(2)
 #define KVM_SLICE_TODO_NAMED		BIT(3)
 
+/* What the guest has written, read once.  None of it is trusted. */
+struct kvm_slice_view {
+	u32 depth;
+	u32 waiting_for;
+	gpa_t user_gpa;
+	u16 user_word;
+};
+
 int kvm_slice_version(struct kvm *kvm);
 int kvm_slice_set_msr(struct kvm_vcpu *vcpu, struct msr_data *msr);
 int kvm_slice_get_msr(struct kvm_vcpu *vcpu, struct msr_data *msr);
@@ -22,7 +30,7 @@ void kvm_slice_run_begin(struct kvm_vcpu *vcpu);
 void kvm_slice_run_end(struct kvm_vcpu *vcpu);
 void kvm_slice_update(struct kvm_vcpu *vcpu);
 void kvm_slice_preempted(struct kvm_vcpu *vcpu);
-void kvm_slice_peek(struct kvm_vcpu *vcpu, u32 *depth, u32 *waiting_for);
+struct kvm_slice_view kvm_slice_peek(struct kvm_vcpu *vcpu);
 void __kvm_slice_exit_done(struct kvm_vcpu *vcpu);
 
 void kvm_yield_exit_done(struct kvm_vcpu *vcpu, u8 todo);

@@ -10,6 +10,7 @@
 #include <linux/moduleparam.h>
 #include <linux/nospec.h>
 #include <linux/sched/clock.h>
+#include <linux/sched/task.h>
 
 #include "lapic.h"
 #include "slice.h"
@@ -111,17 +112,14 @@ static enum sched_slice_borrow borrow_for(struct kvm_vcpu *target, u64 ns)
 {
 	u64 *retry_at = &target->arch.slice.retry_at;
 	enum sched_slice_borrow result;
-	struct task_struct *task = NULL;
+	struct task_struct *task;
 	u64 now = local_clock();
 
 	/* Unsigned, so that clocks which differ between CPUs delay nothing. */
 	if (READ_ONCE(*retry_at) - now <= YIELD_RETRY_NS)
 		return SCHED_BORROW_REFUSED;
 
-	if (read_trylock(&target->pid_lock)) {
-		task = get_pid_task(target->pid, PIDTYPE_PID);
-		read_unlock(&target->pid_lock);
-	}
+	task = kvm_vcpu_get_task(target);
 	if (!task)
 		return SCHED_BORROW_NEEDLESS;
 
@@ -195,9 +193,8 @@ static int find_candidates(struct kvm_vcpu *me, bool kernel_spin,
 
 static struct kvm_vcpu *named_by(struct kvm_vcpu *me)
 {
-	u32 depth, waiting_for;
+	u32 waiting_for = kvm_slice_peek(me).waiting_for;
 
-	kvm_slice_peek(me, &depth, &waiting_for);
 	return waiting_for ? vcpu_by_apic_id(me->kvm, waiting_for - 1) : NULL;
 }
 

@@ -36,8 +36,7 @@ static void test_pause_loop_exits(void)
 
 	start_on(&t, 0, run_vcpu, t.vcpus[0]);
 	AWAIT(vcpu_get_stat(t.vcpus[0], pause_exits) > 0);
-	stop_threads(&t);
-	kvm_vm_free(t.vm);
+	finish(&t);
 }
 
 static void guest_sparse_pauses(void)
@@ -62,8 +61,7 @@ static void test_only_tight_pause_loops_exit(void)
 
 	start_on(&t, 0, run_vcpu, t.vcpus[0]);
 	AWAIT(vcpu_get_stat(t.vcpus[0], pause_exits) >= 3);
-	stop_threads(&t);
-	kvm_vm_free(t.vm);
+	finish(&t);
 }
 
 static void guest_interrupts_itself(void)
@@ -141,8 +139,7 @@ static void test_named_vcpu_is_chosen(void)
 	start_crowd(&t, 3);
 	AWAIT(vcpu_get_stat(t.vcpus[2], borrowed_runs) >= 10);
 	TEST_ASSERT_EQ(vcpu_get_stat(t.vcpus[1], borrowed_runs), 0);
-	stop_threads(&t);
-	kvm_vm_free(t.vm);
+	finish(&t);
 }
 
 static void guest_second_exits(int id)
@@ -175,61 +172,76 @@ static void test_vcpu_preempted_in_a_new_vmm_thread(void)
 
 	start_on(&t, 1, run_vcpu_then_hog, t.vcpus[1]);
 	AWAIT(vcpu_get_stat(t.vcpus[0], ranked_yields) >= 10);
-	stop_threads(&t);
-	kvm_vm_free(t.vm);
+	finish(&t);
 }
 
-/* Always asks, never gives back, and names its siblings and nonsense in turn. */
-static void guest_greedy(int id)
+enum why_awaited { HOLDS_A_LOCK, WAS_KICKED, OWES_AN_ANSWER };
+
+/* vCPU 0 yields once each time it is run; vCPU 2 is the one that it needs. */
+static void guest_last_is_awaited(int id, enum why_awaited why)
 {
 	struct kvm_slice *record = guest_enable(id);
-	struct kvm_random_state rng = new_kvm_random_state(id + 1);
 
 	x2apic_enable();
-	while (!READ_ONCE(stop)) {
-		u32 noise = kvm_random_u32(&rng);
+	if (id == 2 && why == HOLDS_A_LOCK)
+		WRITE_ONCE(record->depth, 1);
+	/* Interrupts are off, so it stays pending. */
+	if (id == 2 && why == OWES_AN_ANSWER)
+		x2apic_write_reg(APIC_SELF_IPI, TEST_VECTOR);
+	if (id)
+		guest_busy();
 
-		WRITE_ONCE(record->depth, noise | 1);
-		WRITE_ONCE(record->granted, noise);
-		WRITE_ONCE(record->waiting_for, noise & 0x100 ? noise : noise % 3 + 1);
-		guest_slice_call(KVM_SLICE_WAIT);
-		kvm_hypercall(KVM_HC_SCHED_YIELD, noise % 5, 0, 0, 0);
+	for (;;) {
+		if (why == WAS_KICKED)
+			kvm_hypercall(KVM_HC_KICK_CPU, 0, 2, 0, 0);
+		kvm_hypercall(KVM_HC_SCHED_YIELD, 1, 0, 0, 0);
+		GUEST_SYNC(0);
 	}
-	GUEST_DONE();
 }
 
-static s64 cpu_time_ns(pthread_t thread)
+static void *run_vcpu_now_and_then(void *vcpu)
 {
-	struct timespec used;
-	clockid_t clock;
-
-	pthread_getcpuclockid(thread, &clock);
-	clock_gettime(clock, &used);
-	return timespec_to_ns(used);
+	while (!READ_ONCE(stop)) {
+		usleep(10000);
+		run_vcpu(vcpu);
+	}
+	return NULL;
 }
 
-static void test_greedy_guest_gets_only_its_share(void)
+/* All share a CPU, so both siblings are preempted whenever vCPU 0 yields. */
+static void expect_the_last_to_be_chosen(enum why_awaited why)
 {
-	pthread_t hog, first, second;
-	s64 hog_ns, guest_ns;
 	struct slice_vm t;
+	int i;
 
-	slice_vm_create(&t, 3, guest_greedy, true);
-	start_on(&t, 0, run_vcpu, t.vcpus[0]);
-	hog = start_on(&t, 1, run_hog, NULL);
-	first = start_on(&t, 1, run_vcpu, t.vcpus[1]);
-	second = start_on(&t, 1, run_vcpu, t.vcpus[2]);
-
-	AWAIT(vcpu_get_stat(t.vcpus[1], borrowed_runs) >= 10);
-	usleep(800000);
-	hog_ns = cpu_time_ns(hog);
-	guest_ns = cpu_time_ns(first) + cpu_time_ns(second);
-	/* A third, less one point. */
-	TEST_ASSERT(hog_ns * 1000 >= (hog_ns + guest_ns) * 323,
-		    "The hog got %lld ns beside the two vCPUs' %lld",
-		    (long long)hog_ns, (long long)guest_ns);
+	slice_vm_create(&t, 3, guest_last_is_awaited, true);
+	for (i = 2; i >= 0; i--) {
+		vcpu_args_set(t.vcpus[i], 2, i, why);
+		start_on(&t, 0, i ? run_vcpu : run_vcpu_now_and_then, t.vcpus[i]);
+	}
+	AWAIT(vcpu_get_stat(t.vcpus[2], borrowed_runs) >= 15);
 	stop_threads(&t);
+
+	/* The first yield can come before vCPU 2 has got as far as being awaited. */
+	TEST_ASSERT(vcpu_get_stat(t.vcpus[1], borrowed_runs) <=
+		    vcpu_get_stat(t.vcpus[0], ranked_yields_refused) + 1,
+		    "vCPU 1 was chosen though vCPU 2 had not been refused");
 	kvm_vm_free(t.vm);
+}
+
+static void test_holder_is_chosen(void)
+{
+	expect_the_last_to_be_chosen(HOLDS_A_LOCK);
+}
+
+static void test_kicked_vcpu_is_chosen(void)
+{
+	expect_the_last_to_be_chosen(WAS_KICKED);
+}
+
+static void test_interrupted_vcpu_is_chosen(void)
+{
+	expect_the_last_to_be_chosen(OWES_AN_ANSWER);
 }
 
 static const struct slice_case cases[] = {
@@ -238,8 +250,10 @@ static const struct slice_case cases[] = {
 	{ "interrupt_arrives_once", test_interrupt_arrives_once },
 	{ "pause_exit_lends_a_cpu", test_pause_exit_lends_a_cpu },
 	{ "named_vcpu_is_chosen", test_named_vcpu_is_chosen },
+	{ "holder_is_chosen", test_holder_is_chosen },
+	{ "kicked_vcpu_is_chosen", test_kicked_vcpu_is_chosen },
+	{ "interrupted_vcpu_is_chosen", test_interrupted_vcpu_is_chosen },
 	{ "vcpu_preempted_in_a_new_vmm_thread", test_vcpu_preempted_in_a_new_vmm_thread },
-	{ "greedy_guest_gets_only_its_share", test_greedy_guest_gets_only_its_share },
 };
 
 int main(int argc, char **argv)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Paravirtual slice extension.  Needs kvm.slice_ns to be above zero. */
+#include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/sysinfo.h>
 
 #include "slice.h"
 
@@ -87,12 +89,6 @@ static struct kvm_vcpu *start_beside_hog(struct slice_vm *t, void *code, u32 dep
 	start_on(t, 0, run_hog, NULL);
 	start_on(t, 0, run_vcpu, t->vcpus[0]);
 	return t->vcpus[0];
-}
-
-static void finish(struct slice_vm *t)
-{
-	stop_threads(t);
-	kvm_vm_free(t->vm);
 }
 
 static void await_preemptions(struct kvm_vcpu *vcpu)
@@ -198,12 +194,120 @@ static void test_record_loses_its_memory(void)
 	vm_mem_region_move(t.vm, RECORD_SLOT, RECORD_GPA);
 	AWAIT(vcpu_get_stat(vcpu, slice_requests) > requests);
 
-	/* To the scheduler, which cannot fault, this is a swapped-out page. */
 	TEST_ASSERT_EQ(mprotect(t.records, PAGE_SIZE, PROT_NONE), 0);
 	expect_no_more_requests(vcpu);
 
 	vm_mem_region_delete(t.vm, RECORD_SLOT);
 	expect_no_more_requests(vcpu);
+	finish(&t);
+}
+
+static bool is_resident(void *page)
+{
+	int fd = open("/proc/self/pagemap", O_RDONLY);
+	u64 entry;
+
+	TEST_ASSERT_EQ(pread(fd, &entry, sizeof(entry), (u64)page / PAGE_SIZE * sizeof(entry)),
+		       sizeof(entry));
+	close(fd);
+	return entry & BIT_ULL(63);
+}
+
+static void test_record_is_swapped_out(void)
+{
+	struct kvm_vcpu *vcpu;
+	struct sysinfo info;
+	struct slice_vm t;
+	u64 requests;
+
+	if (sysinfo(&info) || !info.freeswap) {
+		skipped = "there is no swap";
+		return;
+	}
+
+	vcpu = start_beside_hog(&t, guest_passive, 1);
+	AWAIT(vcpu_get_stat(vcpu, slice_requests) > 0);
+	/* Answering a request that was read just before brings the page back. */
+	AWAIT(!is_resident(t.records) || (madvise(t.records, PAGE_SIZE, MADV_PAGEOUT), false));
+	expect_no_more_requests(vcpu);
+	TEST_ASSERT(!is_resident(t.records), "The scheduler faulted the page in");
+
+	requests = vcpu_get_stat(vcpu, slice_requests);
+	TEST_ASSERT_EQ(READ_ONCE(t.records->depth), 1);
+	AWAIT(vcpu_get_stat(vcpu, slice_requests) > requests);
+	finish(&t);
+}
+
+/* A thread that uses the rseq protocol, and its kernel's yield system call. */
+static void guest_user_thread(int id)
+{
+	struct kvm_slice *record = guest_enable(id);
+	u8 *word = (u8 *)RECORD_GPA + USER_WORD_OFFSET;
+
+	WRITE_ONCE(record->user_word, (u64)word);
+	while (!READ_ONCE(stop)) {
+		WRITE_ONCE(word[0], 1);
+		while (!READ_ONCE(word[1]) && !READ_ONCE(stop))
+			;
+		WRITE_ONCE(word[0], 0);
+		GUEST_ASSERT(READ_ONCE(stop) || word[1] << 8 == KVM_SLICE_USER_HOST_GRANT);
+		WRITE_ONCE(word[1], 0);
+		guest_slice_call(KVM_SLICE_GIVE_BACK);
+	}
+	GUEST_DONE();
+}
+
+static void test_user_request_is_granted(void)
+{
+	struct slice_vm t;
+	struct kvm_vcpu *vcpu = start_beside_hog(&t, guest_user_thread, 0);
+
+	AWAIT(vcpu_get_stat(vcpu, slice_returns) >= 20);
+	TEST_ASSERT(vcpu_get_stat(vcpu, slice_user_grants) >= 20, "They were not counted");
+	finish(&t);
+}
+
+static void test_user_request_has_the_same_bounds(void)
+{
+	struct slice_vm t;
+	struct kvm_vcpu *vcpu = start_beside_hog(&t, guest_passive, 0);
+	u16 *word = (void *)t.records + USER_WORD_OFFSET;
+
+	/* The guest kernel has made a grant of its own, which must not be touched. */
+	*word = KVM_SLICE_USER_GUEST_GRANT;
+	WRITE_ONCE(t.records->user_word, RECORD_GPA + USER_WORD_OFFSET);
+	AWAIT(vcpu_get_stat(vcpu, slice_expiries) >= 5);
+	AWAIT(vcpu_get_stat(vcpu, slice_refused_backoff) >= 10);
+	AWAIT(vcpu_get_stat(vcpu, user_holder_preemptions) >= 15);
+	TEST_ASSERT_EQ(READ_ONCE(*word), KVM_SLICE_USER_GUEST_GRANT);
+
+	/* The host's own answer, left behind, is no request. */
+	WRITE_ONCE(*word, KVM_SLICE_USER_HOST_GRANT);
+	expect_no_more_requests(vcpu);
+	finish(&t);
+}
+
+static void test_bad_user_word_is_ignored(void)
+{
+	const u64 rom = RECORD_GPA + 16 * PAGE_SIZE;
+	const u64 words[] = {
+		RECORD_GPA + PAGE_SIZE - 1, RECORD_GPA + PAGE_SIZE, rom, -2ULL,
+	};
+	struct slice_vm t;
+	struct kvm_vcpu *vcpu = start_beside_hog(&t, guest_passive, 0);
+	int i;
+
+	vm_userspace_mem_region_add(t.vm, VM_MEM_SRC_ANONYMOUS, rom, RECORD_SLOT + 1, 1,
+				    KVM_MEM_READONLY);
+	*(u16 *)addr_gpa2hva(t.vm, rom) = 1;
+	((u8 *)t.records)[PAGE_SIZE - 1] = 1;
+
+	for (i = 0; i < ARRAY_SIZE(words); i++) {
+		WRITE_ONCE(t.records->user_word, words[i]);
+		await_preemptions(vcpu);
+		TEST_ASSERT(!vcpu_get_stat(vcpu, slice_requests), "Read a request at %#llx",
+			    (unsigned long long)words[i]);
+	}
 	finish(&t);
 }
 
@@ -273,6 +377,10 @@ static const struct slice_case cases[] = {
 	{ "real_time_task_ends_a_grant", test_real_time_task_ends_a_grant },
 	{ "grant_dirties_the_page", test_grant_dirties_the_page },
 	{ "record_loses_its_memory", test_record_loses_its_memory },
+	{ "record_is_swapped_out", test_record_is_swapped_out },
+	{ "user_request_is_granted", test_user_request_is_granted },
+	{ "user_request_has_the_same_bounds", test_user_request_has_the_same_bounds },
+	{ "bad_user_word_is_ignored", test_bad_user_word_is_ignored },
 	{ "disabled_record_is_left_alone", test_disabled_record_is_left_alone },
 	{ "grant_does_not_migrate", test_grant_does_not_migrate },
 };

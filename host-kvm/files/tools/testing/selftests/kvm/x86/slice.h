@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the slice extension and ranked yield tests share. */
+/* What the tests of slice extension and ranked yield share. */
 #ifndef SELFTEST_KVM_SLICE_H
 #define SELFTEST_KVM_SLICE_H
 
@@ -20,8 +20,14 @@
 
 #define MAX_THREADS	8
 
+/* Where that page has room for a thread's control word. */
+#define USER_WORD_OFFSET	0x800
+
 /* Set by the host in the guest's copy, and in its own, to end all loops. */
 static bool stop;
+
+/* A case that cannot run here says why. */
+static const char *skipped;
 
 struct slice_vm {
 	struct kvm_vm *vm;
@@ -104,20 +110,26 @@ static inline void *run_hog(void *unused)
 	return NULL;
 }
 
-/* Starts a thread on the nth of the CPUs that the test may use. */
-static inline pthread_t start_on(struct slice_vm *t, int nth, void *(*fn)(void *), void *arg)
+/* The nth of the CPUs that the test may use. */
+static inline cpu_set_t nth_cpu(int nth)
 {
-	pthread_t *thread = &t->threads[t->nr_threads++];
 	cpu_set_t allowed, one;
-	pthread_attr_t attr;
 	int cpu;
 
-	sched_getaffinity(0, sizeof(allowed), &allowed);
+	sched_getaffinity(getpid(), sizeof(allowed), &allowed);
 	TEST_REQUIRE(CPU_COUNT(&allowed) > nth);
 	for (cpu = 0; !CPU_ISSET(cpu, &allowed) || nth--; cpu++)
 		;
 	CPU_ZERO(&one);
 	CPU_SET(cpu, &one);
+	return one;
+}
+
+static inline pthread_t start_on(struct slice_vm *t, int nth, void *(*fn)(void *), void *arg)
+{
+	pthread_t *thread = &t->threads[t->nr_threads++];
+	cpu_set_t one = nth_cpu(nth);
+	pthread_attr_t attr;
 
 	pthread_attr_init(&attr);
 	pthread_attr_setaffinity_np(&attr, sizeof(one), &one);
@@ -132,6 +144,12 @@ static inline void stop_threads(struct slice_vm *t)
 	sync_global_to_guest(t->vm, stop);
 	while (t->nr_threads)
 		pthread_join(t->threads[--t->nr_threads], NULL);
+}
+
+static inline void finish(struct slice_vm *t)
+{
+	stop_threads(t);
+	kvm_vm_free(t->vm);
 }
 
 /* Lets everything run until @condition holds, which must be within two seconds. */
@@ -156,8 +174,12 @@ static inline int slice_main(int argc, char **argv, const struct slice_case *cas
 			;
 		if (argc > 1 && j == argc)
 			continue;
+		skipped = NULL;
 		cases[i].run();
-		pr_info("ok %s\n", cases[i].name);
+		if (skipped)
+			pr_info("skip %s: %s\n", cases[i].name, skipped);
+		else
+			pr_info("ok %s\n", cases[i].name);
 		ran++;
 	}
 	TEST_ASSERT(ran >= argc - 1, "No such case");

@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What slice.c asks of the fair class.  The pick descends the cgroup hierarchy,
+ * and a bias overrides it at every level, so every level has to afford it: a
+ * vCPU that is alone in its cgroup is never ahead there, however far its VM is.
+ */
+#ifndef _KERNEL_SCHED_SLICE_FAIR_H
+#define _KERNEL_SCHED_SLICE_FAIR_H
+
+#define EXPORT_SYMBOL_FOR_KVM(symbol)	EXPORT_SYMBOL_GPL(symbol)
+
+static inline void hrtimer_setup(struct hrtimer *timer,
+				 enum hrtimer_restart (*function)(struct hrtimer *),
+				 clockid_t clock, enum hrtimer_mode mode)
+{
+	hrtimer_init(timer, clock, mode);
+	timer->function = function;
+}
+
+static inline struct task_struct *slice_donor(struct rq *rq)
+{
+	return rcu_dereference_protected(rq->curr, lockdep_is_held(__rq_lockp(rq)));
+}
+
+/* There is no proxy execution. */
+static inline bool slice_blocked(struct task_struct *p)
+{
+	return false;
+}
+
+/* Brings the current task's charges up to date; a pick does only its own path. */
+static inline void slice_charge(struct rq *rq)
+{
+	struct sched_entity *se = &slice_donor(rq)->se;
+
+	if (slice_donor(rq)->sched_class != &fair_sched_class)
+		return;
+
+	for_each_sched_entity(se) {
+		if (se->on_rq)
+			update_curr(cfs_rq_of(se));
+	}
+}
+
+/* A cgroup is throttled when it is picked or put, and a bias skips both. */
+static inline bool slice_out_of_quota(struct task_struct *p)
+{
+#ifdef CONFIG_CFS_BANDWIDTH
+	struct sched_entity *se = &p->se;
+
+	if (!cfs_bandwidth_used())
+		return false;
+
+	for_each_sched_entity(se) {
+		struct cfs_rq *cfs_rq = cfs_rq_of(se);
+
+		if (cfs_rq->throttle_count ||
+		    (cfs_rq->runtime_enabled && cfs_rq->runtime_remaining <= 0))
+			return true;
+	}
+#endif
+	return false;
+}
+
+static inline bool slice_eligible(struct rq *rq, struct task_struct *p)
+{
+	struct sched_entity *se = &p->se;
+
+	for_each_sched_entity(se) {
+		if (!entity_eligible(cfs_rq_of(se), se))
+			return false;
+	}
+	return true;
+}
+
+/* Has @p, or a cgroup above it, had more than @ns above its share? */
+static inline bool slice_ahead_by(struct rq *rq, struct task_struct *p, u64 ns)
+{
+	struct sched_entity *se = &p->se;
+
+	for_each_sched_entity(se) {
+		s64 ahead = se->vruntime - avg_vruntime(cfs_rq_of(se));
+
+		if (ahead > (s64)calc_delta_fair(ns, se))
+			return true;
+	}
+	return false;
+}
+
+/* Lets the next pick preempt @p, which is current. */
+static inline void slice_unprotect(struct task_struct *p)
+{
+	struct sched_entity *se = &p->se;
+
+	for_each_sched_entity(se)
+		cancel_protect_slice(se);
+}
+
+#endif /* _KERNEL_SCHED_SLICE_FAIR_H */

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the slice tests use of a later selftest library. */
+#ifndef SELFTEST_KVM_SLICE_BACKPORT_H
+#define SELFTEST_KVM_SLICE_BACKPORT_H
+
+#include "kvm_util.h"
+
+#define kvm_random_state	guest_random_state
+#define new_kvm_random_state	new_guest_random_state
+#define kvm_random_u32		guest_random_u32
+
+#define vcpu_get_stat(vcpu, stat)	vcpu_get_named_stat(vcpu, #stat)
+
+static inline void sti(void)
+{
+	asm volatile("sti");
+}
+
+static inline u64 vcpu_get_named_stat(struct kvm_vcpu *vcpu, const char *name)
+{
+	int fd = vcpu_get_stats_fd(vcpu);
+	struct kvm_stats_header header;
+	struct kvm_stats_desc *all;
+	uint64_t value;
+	int i;
+
+	read_stats_header(fd, &header);
+	all = read_stats_descriptors(fd, &header);
+	for (i = 0; strcmp(get_stats_descriptor(all, i, &header)->name, name); i++)
+		TEST_ASSERT(i + 1 < header.num_desc, "There is no statistic %s", name);
+
+	read_stat_data(fd, &header, get_stats_descriptor(all, i, &header), &value, 1);
+	free(all);
+	close(fd);
+	return value;
+}
+
+#endif /* SELFTEST_KVM_SLICE_BACKPORT_H */

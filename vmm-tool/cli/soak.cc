@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// pvslice soak: hunts for races with a debug kernel under lock torture.
+#include "experiment/soak.h"
+
+#include <iostream>
+#include <memory>
+
+#include "base/status.h"
+#include "base/tree.h"
+#include "cli/lab_flags.h"
+#include "cli/subcommands.h"
+#include "experiment/settings.h"
+#include "vm/vm.h"
+
+namespace pvslice {
+namespace {
+
+struct SoakFlags {
+  bool lab = false;
+  std::string time = "20m";
+  int seed = 1;
+  std::string logs;
+};
+
+absl::StatusOr<int> RunSoak(const SoakFlags& flags) {
+  ASSIGN_OR_RETURN(const absl::Duration time,
+                   ParseTime(flags.time, absl::Seconds(1)));
+  const bool enter_lab = flags.lab && LabAccelerator().empty();
+  if (!enter_lab) RETURN_IF_ERROR(CheckKvm());
+  ASSIGN_OR_RETURN(const Workspace workspace,
+                   Workspace::FromEnvironment(
+                       Flavour{.kind = Flavour::Kind::kDebug}.name()));
+  ASSIGN_OR_RETURN(const Path logs, flags.logs.empty() ? NewLogFolder(workspace)
+                                                       : Resolved(flags.logs));
+  RETURN_IF_ERROR(AsBadInput(MakeDirectories(logs)));
+  ASSIGN_OR_RETURN(const SoakFiles files, BuildSoakFiles(workspace));
+  if (enter_lab) {
+    return RerunInLab(workspace,
+                      {.parallel = true,
+                       .cpus = kSoakCpus,
+                       .memory_mib = kSoakMemoryMib,
+                       .shares = {logs},
+                       .console_log = logs / "lab.log"},
+                      flags.logs.empty()
+                          ? std::vector<std::string>{"--logs", logs}
+                          : std::vector<std::string>{},
+                      false);
+  }
+  ASSIGN_OR_RETURN(const std::string summary,
+                   Soak(files, time, flags.seed, logs));
+  std::cout << summary << "No kernel gave a warning. The logs are in "
+            << logs.string() << "\n";
+  return 0;
+}
+
+}  // namespace
+
+void AddSoak(Command root) {
+  auto flags = std::make_shared<SoakFlags>();
+  Command command = root.Subcommand(
+      "soak", "Torture locks in debug kernels, and watch for warnings");
+  command.Flag("--lab", &flags->lab,
+               "Run on the emulated host, in parallel mode");
+  command.Option("--time", &flags->time,
+                 "How long to torture for (default: 20m)");
+  command.Option("--seed", &flags->seed,
+                 "Seeds the flips of the host's switches (default: 1)");
+  command.Option("--logs", &flags->logs,
+                 "The folder for console logs (default: in the cache)");
+  command.OnRun([flags] { return RunSoak(*flags); });
+}
+
+}  // namespace pvslice

@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Threads that do next to nothing between readings of the clock, so that a long
+// latency is time for which the vCPU was not running them.
+#include "base/status.h"
+#include "guest/crew.h"
+
+namespace pvslice {
+std::unique_ptr<Workload> MakeStall() {
+  return CrewWorkload([](Worker& worker) {
+    RETURN_IF_ERROR(worker.PinToOwnCpu());
+    return worker.Repeat("watching the clock", [] {
+      Compute(500);
+      return true;
+    });
+  });
+}
+
+}  // namespace pvslice
