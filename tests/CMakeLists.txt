@@ -25,3 +25,8 @@ foreach(suite unit queue e2e full)
       PROPERTIES LABELS ${suite} TIMEOUT 5000 ENVIRONMENT RC_PARAMS=seed=1)
   endif()
 endforeach()
+
+# Runs inside a guest, where the tests of e2e/user_slice_test.cc put it.
+add_executable(guest_tests guest/user_slice_test.cc)
+target_link_libraries(guest_tests pvslice::user GTest::gtest_main)
+add_dependencies(e2e_tests guest_tests)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // pvslice lab and pvslice boot, and the flag in QEMU.
 #include "support/in_lab.h"
-#include "support/migration.h"
 #include "support/testing.h"
 
 namespace pvslice {
@@ -48,11 +47,6 @@ TEST_F(Boot, QemuRefusesTheFlagWhereItCannotWork) {
               absl::Minutes(1)));
   EXPECT_EQ(result.exit_status, 1);
   EXPECT_THAT(result.error, HasSubstr("kvm-pv-slice needs KVM"));
-}
-
-TEST_F(Boot, RestoredGuestIsStillGrantedExtensions) {
-  MOVE_TO_LAB("--cpus", "1");
-  ExpectGrantsAfterRestore(Built("qemu"), scratch());
 }
 
 }  // namespace

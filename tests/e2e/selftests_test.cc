@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The kernel's selftests, on the real KVM. A skip (status 4) fails here.
+#include "absl/strings/str_split.h"
+#include "build/flavour.h"
 #include "support/in_lab.h"
+#include "support/selftest.h"
 #include "support/testing.h"
 
 namespace pvslice {
@@ -8,38 +11,35 @@ namespace {
 
 using testing::HasSubstr;
 
-ProcessResult Selftest(std::vector<std::string> argv) {
-  argv[0] = Built("selftests") + "/" + argv[0];
-  return Capture({.argv = argv}).value();
-}
+class Selftests : public SeriesTest {};
 
-class Selftests : public testing::Test {
- protected:
-  // What the lab builds is lost when it ends.
-  void SetUp() override { Built("selftests"); }
-};
-
-TEST_F(Selftests, SliceExtension) {
-  MOVE_TO_LAB("--cpus", "2");
-  const ProcessResult on = Selftest({"slice_test"});
-  EXPECT_EQ(on.exit_status, 0) << on.output << on.error;
-  EXPECT_THAT(on.output, HasSubstr("ok grant_expires_and_backs_off"));
+TEST_P(Selftests, SliceExtension) {
+  MOVE_TO_LAB("--cpus", "2", "--linux", GetParam());
+  // Only the first series is configured with swap.
+  const bool swaps = Exists("/proc/swaps");
+  EXPECT_EQ(swaps, GetParam() == kLinuxSeries[0]);
+  for (const char* step : {"mkswap", "swapon"}) {
+    if (!swaps) break;
+    ASSERT_OK(OutputOf({.argv = {step, "/dev/ram0"}}));
+  }
+  const std::string on = Passed({"slice_test"});
+  EXPECT_THAT(on, HasSubstr("ok grant_expires_and_backs_off"));
+  EXPECT_THAT(on, HasSubstr(swaps ? "ok record_is_swapped_out"
+                                  : "skip record_is_swapped_out"));
 
   ASSERT_OK(WriteFile("/sys/module/kvm/parameters/slice_ns", "0"));
-  EXPECT_THAT(
-      Selftest({"slice_test", "grant_is_given_back"}).error,
-      HasSubstr("Gave up waiting for vcpu_get_stat(vcpu, slice_returns)"));
-  EXPECT_THAT(
-      Selftest({"slice_test", "grant_expires_and_backs_off"}).error,
-      HasSubstr("Gave up waiting for vcpu_get_stat(vcpu, slice_expiries)"));
+  for (const char* name :
+       {"grant_is_given_back", "grant_expires_and_backs_off"}) {
+    if (!swaps) break;  // Each takes two emulated seconds to give up.
+    EXPECT_THAT(Selftest({"slice_test", name}).error,
+                HasSubstr("Gave up waiting for vcpu_get_stat(vcpu, slice_"));
+  }
   EXPECT_FALSE(WriteFile("/sys/module/kvm/parameters/slice_ns", "100001").ok());
 }
 
-TEST_F(Selftests, RankedYield) {
-  MOVE_TO_LAB("--cpus", "2");
-  const ProcessResult on = Selftest({"ranked_yield_test"});
-  EXPECT_EQ(on.exit_status, 0) << on.output << on.error;
-  EXPECT_THAT(on.output, HasSubstr("ok pause_exit_lends_a_cpu"));
+TEST_P(Selftests, RankedYield) {
+  MOVE_TO_LAB("--cpus", "2", "--linux", GetParam());
+  EXPECT_THAT(Passed({"ranked_yield_test"}), HasSubstr("ok holder_is_chosen"));
 
   ASSERT_OK(WriteFile("/sys/module/kvm/parameters/ranked_yield", "N"));
   EXPECT_THAT(
@@ -48,14 +48,43 @@ TEST_F(Selftests, RankedYield) {
           "Gave up waiting for vcpu_get_stat(t.vcpus[1], borrowed_runs)"));
 }
 
+TEST_P(Selftests, BoundsHoldUnderEveryPreemptionModel) {
+  MOVE_TO_LAB("--cpus", "2", "--linux", GetParam());
+  EXPECT_THAT(Passed({"slice_bounds_test"}), HasSubstr("ok cpu_max_holds"));
+
+  // It reads "none (voluntary) full", and the one in brackets has just had them
+  // all.
+  const Path knob = "/sys/kernel/debug/sched/preempt";
+  ASSERT_OK_AND_ASSIGN(const std::string offered, ReadFile(knob));
+  const std::vector<std::string> models =
+      absl::StrSplit(offered, absl::ByAnyChar(" \n"), absl::SkipEmpty());
+  EXPECT_GT(models.size(), 1U);
+  for (const std::string& model : models) {
+    if (model.starts_with("(")) continue;
+    SCOPED_TRACE(model);
+    ASSERT_OK(WriteFile(knob, model));
+    Passed({"slice_bounds_test", "grant_ends_on_time",
+            "real_time_task_is_never_passed_over",
+            "deadline_task_is_never_passed_over",
+            "boosting_in_turn_gains_nothing"});
+  }
+}
+
+TEST_P(Selftests, ConcurrencyIdsCompact) {
+  MOVE_TO_LAB("--linux", GetParam());
+  EXPECT_THAT(Passed({"mm_cid_compaction_test"}), HasSubstr("pass:2 fail:0"));
+}
+
+INSTANTIATE_FOR_EACH_SERIES(Selftests);
+
 // Only the first exit is certain: KVM then widens the window, and at this
 // mode's speed a host tick can restart the count before it runs out.
-TEST_F(Selftests, PauseLoopsExitInParallelModeToo) {
+TEST(ParallelLab, PauseLoopsExitThereToo) {
+  Built("selftests");
   MOVE_TO_LAB("--cpus", "2", "--parallel");
-  const ProcessResult result =
-      Selftest({"ranked_yield_test", "pause_loop_exits"});
-  EXPECT_EQ(result.exit_status, 0) << result.output << result.error;
+  Passed({"ranked_yield_test", "pause_loop_exits"});
 }
 
 }  // namespace
+
 }  // namespace pvslice

@@ -114,11 +114,24 @@ class RealQueues : public ScratchTest {
   void SetUp() override { workspace_ = Workspace::FromEnvironment().value(); }
 
   Path TouchedFiles(const Upstream& upstream, const std::string& name) {
-    const WorkTree work = OpenWorkTree(workspace_, upstream,
-                                       upstream.name + "-" + upstream.series)
-                              .value();
+    // The kernel's work tree is in use without the optional queue, so leave it
+    // as it is, and take what it has never changed from the tree itself.
+    Upstream usual = upstream;
+    std::erase_if(usual.queues, [](const Queue& queue) {
+      return queue.name.starts_with("optional");
+    });
+    const WorkTree work =
+        OpenWorkTree(workspace_, usual, upstream.name + "-" + upstream.series)
+            .value();
     std::filesystem::copy(work.folder / "originals/present", scratch() / name,
                           std::filesystem::copy_options::recursive);
+    for (const char* file :
+         {"kernel/locking/rtmutex.c", "tools/testing/selftests/sched/Makefile",
+          "tools/testing/selftests/sched/.gitignore"}) {
+      if (upstream.name == "linux" && !Exists(scratch() / name / file)) {
+        EXPECT_TRUE(CopyFile(work.source / file, scratch() / name / file).ok());
+      }
+    }
     return scratch() / name;
   }
 
@@ -137,14 +150,22 @@ class RealQueues : public ScratchTest {
 };
 
 TEST_F(RealQueues, HostAndGuestApplyAloneAndInEitherOrder) {
-  const Upstream upstream = Linux(workspace_);
-  const Path tree = TouchedFiles(upstream, "tree");
-  const Queue& host = upstream.queues.at(0);
-  const Queue& guest = upstream.queues.at(1);
-  for (const std::vector<Queue>& queues :
-       {std::vector{host}, {guest}, {guest, host}, {host, guest}}) {
-    ASSERT_OK(ApplyQueues(queues, tree, scratch() / "originals"));
-    EXPECT_TRUE(Exists(tree / "arch/x86/include/uapi/asm/kvm_slice.h"));
+  for (const char* series : kLinuxSeries) {
+    const Upstream upstream =
+        Linux(workspace_.With({series, Flavour::Kind::kOptional}));
+    const Path tree = TouchedFiles(upstream, series);
+    const Queue& host = upstream.queues.at(0);
+    const Queue& guest = upstream.queues.at(1);
+    const Queue& optional = upstream.queues.at(2);
+    for (const std::vector<Queue>& queues : {std::vector{host},
+                                             {guest},
+                                             {optional},
+                                             {guest, host},
+                                             {host, guest, optional}}) {
+      ASSERT_OK(ApplyQueues(queues, tree, scratch() / "originals" / series));
+      EXPECT_EQ(Exists(tree / "arch/x86/include/uapi/asm/kvm_slice.h"),
+                queues.front().name != optional.name);
+    }
   }
 }
 
@@ -158,6 +179,10 @@ TEST_F(RealQueues, RoundTripChangesNothing) {
       ASSERT_OK(MakeDirectories(scratch() / queue.name));
       std::filesystem::copy(queue.files, copies.back().files,
                             std::filesystem::copy_options::recursive);
+      if (queue.series_files.empty()) continue;
+      copies.back().series_files = scratch() / queue.name / "series-files";
+      std::filesystem::copy(queue.series_files, copies.back().series_files,
+                            std::filesystem::copy_options::recursive);
     }
     ASSERT_OK(ImportQueues(upstream.queues, tree));
     ASSERT_OK(ExportQueues(copies, tree));
@@ -165,6 +190,10 @@ TEST_F(RealQueues, RoundTripChangesNothing) {
       EXPECT_EQ(WithoutPositions(copies[i]),
                 WithoutPositions(upstream.queues[i]));
       EXPECT_EQ(DigestOf(copies[i].files), DigestOf(upstream.queues[i].files));
+      if (!copies[i].series_files.empty()) {
+        EXPECT_EQ(DigestOf(copies[i].series_files),
+                  DigestOf(upstream.queues[i].series_files));
+      }
     }
   }
 }

@@ -2,7 +2,7 @@
 #include "support/migration.h"
 
 #include "base/interrupt.h"
-#include "support/in_lab.h"
+#include "support/test_guest.h"
 #include "support/testing.h"
 #include "vm/kvm_stats.h"
 #include "vm/vm.h"
@@ -32,37 +32,29 @@ absl::StatusOr<std::unique_ptr<Vm>> Restore(VmSpec spec, bool pv_slice,
 
 }  // namespace
 
-void ExpectGrantsAfterRestore(const Path& qemu, const Path& scratch) {
-  // As in the tool: writing to a QEMU that has ended is not fatal.
-  CatchInterrupts();
-  const VmSpec spec = {.name = "the guest",
-                       .qemu = qemu,
-                       .kernel = Built("kernel") + "/bzImage",
-                       .initrd = Built("image"),
-                       .cpus = 2,
-                       .memory_mib = 128,
-                       .features = {.pv_slice = true},
-                       .console_log = scratch / "guest.log"};
+void ExpectGrantsAfterRestore(const Path& qemu, const Path& scratch,
+                              bool live) {
+  VmSpec spec = TestGuestSpec(scratch);
+  spec.qemu = qemu;
   const Path file = scratch / "saved";
   {
-    ASSERT_OK_AND_ASSIGN(const std::unique_ptr<Vm> source, Vm::Create(spec));
-    ASSERT_OK(source->Boot());
-    ASSERT_OK(source->Pause());
+    ASSERT_OK_AND_ASSIGN(const std::unique_ptr<Vm> source, BootTestGuest(spec));
+    ASSERT_OK(StartLockLoad(*source));
+    if (!live) {
+      ASSERT_OK(source->Pause());
+    }
+    ASSERT_OK(source->Qmp("migrate-set-parameters", {{"max-bandwidth", 1 << 30},
+                                                     {"downtime-limit", 10}}));
     ASSERT_OK(Migrate(*source, "migrate", file));
   }
   EXPECT_THAT(Restore(spec, false, file),
               FailsWith(1, "kvm-pv-slice, which is off here"));
 
-  // Two vCPUs on one CPU preempt each other.
   ASSERT_OK_AND_ASSIGN(const std::unique_ptr<Vm> vm, Restore(spec, true, file));
-  ASSERT_OK_AND_ASSIGN(const KvmStats stats, KvmStats::Attach(vm->pid()));
   ASSERT_OK(vm->Resume());
-  ASSERT_OK(vm->Send(
-      {{"op", "run"}, {"workload", "locks"}, {"threads", 2}, {"time", 0.5}}));
-  for (const char* event : {"begin", "end", "result"})
-    ASSERT_OK(vm->Expect(event, absl::Seconds(30)));
-  ASSERT_OK_AND_ASSIGN(const Counters counters, stats.Read());
-  EXPECT_GT(counters.at("slice_returns"), 0U);
+  ASSERT_OK_AND_ASSIGN(const Counters counted, CountAWhile(*vm));
+  EXPECT_GT(counted.at("slice_returns"), counted.at("slice_expiries"));
+  ASSERT_OK(StopLockLoad(*vm));
 }
 
 }  // namespace pvslice

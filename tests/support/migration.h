@@ -7,9 +7,11 @@
 
 namespace pvslice {
 
-// On a host with one CPU: the restored guest must still be granted extensions,
-// and a destination without the flag must refuse it.
-void ExpectGrantsAfterRestore(const Path& qemu, const Path& scratch);
+// The guest is under lock load, and if `live` it runs while it is saved. Once
+// restored it must still be granted extensions, and a destination without the
+// flag must refuse it.
+void ExpectGrantsAfterRestore(const Path& qemu, const Path& scratch,
+                              bool live = false);
 
 }  // namespace pvslice
 

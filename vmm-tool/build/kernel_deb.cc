@@ -20,6 +20,8 @@ absl::StatusOr<std::string> ReadConfig(const Path& path) {
   return ReadFile(path, 4 << 20);
 }
 
+}  // namespace
+
 absl::StatusOr<std::string> DebiansConfig(const Workspace& workspace,
                                           const Upstream& upstream) {
   const std::string package = "linux-config-" + upstream.series;
@@ -29,8 +31,6 @@ absl::StatusOr<std::string> DebiansConfig(const Workspace& workspace,
   return ReadConfig(root.path() / "usr/src" / package /
                     "config.amd64_none_amd64.xz");
 }
-
-}  // namespace
 
 absl::StatusOr<std::string> PortableConfig(std::string_view config) {
   std::string kept;

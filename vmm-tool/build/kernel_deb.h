@@ -7,9 +7,14 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "build/source.h"
 #include "build/workspace.h"
 
 namespace pvslice {
+
+// The .config of Debian's own amd64 kernel of that series.
+absl::StatusOr<std::string> DebiansConfig(const Workspace& workspace,
+                                          const Upstream& upstream);
 
 // A folder with the image's and the headers' .deb, from the .config file
 // `config`, or if that is empty from Debian's.

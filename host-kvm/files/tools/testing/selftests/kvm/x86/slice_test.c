@@ -2,7 +2,6 @@
 /* Paravirtual slice extension.  Needs kvm.slice_ns to be above zero. */
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/sysinfo.h>
 
 #include "slice.h"
 
@@ -202,6 +201,20 @@ static void test_record_loses_its_memory(void)
 	finish(&t);
 }
 
+/* Is there a line after the heading? */
+static bool has_swap(void)
+{
+	FILE *swaps = fopen("/proc/swaps", "r");
+	char first;
+	bool found;
+
+	if (!swaps)
+		return false;
+	found = fscanf(swaps, "%*[^\n] %c", &first) == 1;
+	fclose(swaps);
+	return found;
+}
+
 static bool is_resident(void *page)
 {
 	int fd = open("/proc/self/pagemap", O_RDONLY);
@@ -216,11 +229,10 @@ static bool is_resident(void *page)
 static void test_record_is_swapped_out(void)
 {
 	struct kvm_vcpu *vcpu;
-	struct sysinfo info;
 	struct slice_vm t;
 	u64 requests;
 
-	if (sysinfo(&info) || !info.freeswap) {
+	if (!has_swap()) {
 		skipped = "there is no swap";
 		return;
 	}

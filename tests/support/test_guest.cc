@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "support/test_guest.h"
+
+#include "base/interrupt.h"
+#include "support/in_lab.h"
+#include "support/testing.h"
+
+namespace pvslice {
+namespace {
+
+constexpr absl::Duration kGuestPatience = absl::Seconds(60);
+
+}  // namespace
+
+Path BuiltImage(const std::string& name, const Recipe& recipe) {
+  return BuildImageOf(Workspace::FromEnvironment().value(), name, recipe)
+      .value();
+}
+
+VmSpec TestGuestSpec(const Path& logs, const std::string& kernel) {
+  return {.name = "the guest",
+          .qemu = Built("qemu"),
+          .kernel = Built(kernel) + "/bzImage",
+          .initrd = Built("image"),
+          .cpus = 2,
+          .memory_mib = 128,
+          .features = {.pv_slice = true},
+          .console_log = logs / "guest.log",
+          .host_cpus = {0}};
+}
+
+absl::StatusOr<std::unique_ptr<Vm>> BootTestGuest(const VmSpec& spec) {
+  // As in the tool: writing to a QEMU that has ended is not fatal.
+  CatchInterrupts();
+  ASSIGN_OR_RETURN(std::unique_ptr<Vm> vm, Vm::Create(spec));
+  RETURN_IF_ERROR(vm->Boot().status());
+  return vm;
+}
+
+absl::StatusOr<int> RunScript(Vm& vm, const std::string& script) {
+  return vm.Run({.argv = {"sh", "-ec", script}}, kGuestPatience);
+}
+
+absl::Status StartLockLoad(Vm& vm) {
+  RETURN_IF_ERROR(vm.Send({{"op", "run"},
+                           {"workload", "locks"},
+                           {"threads", 2},
+                           {"warmup", 0.02}}));
+  return vm.Expect("begin", kGuestPatience).status();
+}
+
+absl::Status StopLockLoad(Vm& vm) {
+  RETURN_IF_ERROR(vm.Send({{"op", "stop"}}));
+  RETURN_IF_ERROR(vm.Expect("end", kGuestPatience).status());
+  return vm.Expect("result", kGuestPatience).status();
+}
+
+absl::StatusOr<Counters> CountAWhile(const Vm& vm) {
+  ASSIGN_OR_RETURN(const KvmStats stats, KvmStats::Attach(vm.pid()));
+  ASSIGN_OR_RETURN(const Counters before, stats.Read());
+  RETURN_IF_ERROR(Sleep(absl::Milliseconds(200)));
+  ASSIGN_OR_RETURN(Counters counted, stats.Read());
+  for (auto& [name, value] : counted) value -= before.at(name);
+  return counted;
+}
+
+absl::Status CheckGrants(Vm& vm) {
+  RETURN_IF_ERROR(StartLockLoad(vm));
+  ASSIGN_OR_RETURN(Counters counted, CountAWhile(vm));
+  RETURN_IF_ERROR(StopLockLoad(vm));
+  // A depth that has gone wrong would show as grants that expire.
+  if (counted["slice_returns"] > counted["slice_expiries"])
+    return absl::OkStatus();
+  return Failed(counted["slice_returns"], " grants were given back and ",
+                counted["slice_expiries"], " expired");
+}
+
+}  // namespace pvslice
