@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Concurrency ids follow the number of threads down: after a burst with a
- * thread on every CPU, the one with the highest id is left with a low one.
+ * thread on each CPU, all exit but the one with the highest id, which gets 0.
  */
 #define _GNU_SOURCE
 #include <pthread.h>
@@ -15,15 +15,12 @@
 #include "../kselftest.h"
 
 #define NR_THREADS	4
-/* The survivor, and the main thread. */
-#define NR_LEFT		2
 /* Of mm_cid in struct rseq, which an older libc does not declare. */
 #define MM_CID_OFFSET	24
 #define PATIENCE_MS	3000
 
 static atomic_int arrived, recorded;
 static int first_ids[NR_THREADS];
-static int last_id;
 
 static int mm_cid(void)
 {
@@ -61,25 +58,24 @@ static void *run_thread(void *id)
 			return NULL;
 	}
 
-	/* The scan needs a tick, and a new id needs a context switch. */
-	for (deadline = now_ms() + PATIENCE_MS; now_ms() < deadline;) {
-		last_id = mm_cid();
-		if (last_id < NR_LEFT)
-			break;
+	ksft_test_result(*(int *)id >= NR_THREADS - 1, "ids spread up to %d\n", *(int *)id);
+
+	/* A scan needs a tick, and a new id needs a context switch. */
+	for (deadline = now_ms() + PATIENCE_MS; mm_cid() && now_ms() < deadline;) {
 		for (until = now_ms() + 10; now_ms() < until;)
 			;
 		usleep(1000);
 	}
-	return id;
+	ksft_test_result(!mm_cid(), "the survivor's id is %d\n", mm_cid());
+	ksft_finished();
 }
 
 int main(void)
 {
-	pthread_t threads[NR_THREADS];
 	cpu_set_t allowed, one;
 	pthread_attr_t attr;
+	pthread_t thread;
 	int i, cpu = 0;
-	int *highest = NULL;
 
 	ksft_print_header();
 	ksft_set_plan(2);
@@ -95,18 +91,8 @@ int main(void)
 		CPU_ZERO(&one);
 		CPU_SET(cpu++, &one);
 		pthread_attr_setaffinity_np(&attr, sizeof(one), &one);
-		if (pthread_create(&threads[i], &attr, run_thread, &first_ids[i]))
+		if (pthread_create(&thread, &attr, run_thread, &first_ids[i]))
 			ksft_exit_fail_msg("cannot start a thread\n");
 	}
-	for (i = 0; i < NR_THREADS; i++) {
-		void *survivor;
-
-		pthread_join(threads[i], &survivor);
-		if (survivor)
-			highest = survivor;
-	}
-
-	ksft_test_result(*highest >= NR_THREADS - 1, "ids spread up to %d\n", *highest);
-	ksft_test_result(last_id < NR_LEFT, "the survivor's id falls to %d\n", last_id);
-	ksft_finished();
+	pthread_exit(NULL);
 }

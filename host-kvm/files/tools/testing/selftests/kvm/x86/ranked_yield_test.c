@@ -211,21 +211,24 @@ static void *run_vcpu_now_and_then(void *vcpu)
 /* All share a CPU, so both siblings are preempted whenever vCPU 0 yields. */
 static void expect_the_last_to_be_chosen(enum why_awaited why)
 {
+	int i, others, refused;
 	struct slice_vm t;
-	int i;
 
 	slice_vm_create(&t, 3, guest_last_is_awaited, true);
-	for (i = 2; i >= 0; i--) {
+	for (i = 0; i < 3; i++)
 		vcpu_args_set(t.vcpus[i], 2, i, why);
-		start_on(&t, 0, i ? run_vcpu : run_vcpu_now_and_then, t.vcpus[i]);
-	}
+	start_on(&t, 0, run_vcpu, t.vcpus[1]);
+	start_on(&t, 0, run_vcpu, t.vcpus[2]);
+	AWAIT(vcpu_get_stat(t.vcpus[2], preemption_reported) >= 10);
+
+	start_on(&t, 0, run_vcpu_now_and_then, t.vcpus[0]);
 	AWAIT(vcpu_get_stat(t.vcpus[2], borrowed_runs) >= 15);
 	stop_threads(&t);
 
-	/* The first yield can come before vCPU 2 has got as far as being awaited. */
-	TEST_ASSERT(vcpu_get_stat(t.vcpus[1], borrowed_runs) <=
-		    vcpu_get_stat(t.vcpus[0], ranked_yields_refused) + 1,
-		    "vCPU 1 was chosen though vCPU 2 had not been refused");
+	others = vcpu_get_stat(t.vcpus[1], borrowed_runs);
+	refused = vcpu_get_stat(t.vcpus[0], ranked_yields_refused);
+	TEST_ASSERT(others <= refused, "vCPU 1 was chosen %d times, after %d refusals",
+		    others, refused);
 	kvm_vm_free(t.vm);
 }
 

@@ -3,6 +3,7 @@
 #ifndef SELFTEST_KVM_SLICE_H
 #define SELFTEST_KVM_SLICE_H
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <asm/kvm_slice.h>
 #include <linux/kvm_para.h>
@@ -65,10 +66,16 @@ static inline void guest_work(int rounds)
 		asm volatile("nop");
 }
 
-static inline void guest_busy(void)
+/* An emulator runs this much faster than a tight loop. */
+static inline void burn(void)
 {
 	while (!READ_ONCE(stop))
-		guest_work(100);
+		asm volatile(".rept 100; nop; .endr");
+}
+
+static inline void guest_busy(void)
+{
+	burn();
 	GUEST_DONE();
 }
 
@@ -105,8 +112,7 @@ static inline void *run_vcpu(void *vcpu)
 
 static inline void *run_hog(void *unused)
 {
-	while (!READ_ONCE(stop))
-		guest_work(100);
+	burn();
 	return NULL;
 }
 
@@ -150,6 +156,18 @@ static inline void finish(struct slice_vm *t)
 {
 	stop_threads(t);
 	kvm_vm_free(t->vm);
+}
+
+static inline void write_file(const char *folder, const char *name, const char *text)
+{
+	char path[PATH_MAX];
+	int fd;
+
+	snprintf(path, sizeof(path), "%s/%s", folder, name);
+	fd = open(path, O_WRONLY);
+	TEST_ASSERT(fd >= 0 && write(fd, text, strlen(text)) > 0,
+		    "Cannot write %s to %s", text, path);
+	close(fd);
 }
 
 /* Lets everything run until @condition holds, which must be within two seconds. */

@@ -3,7 +3,6 @@
  * Hostile guests against the bounds of slice extension and ranked yield.  Needs
  * both to be on, two otherwise idle CPUs, root, and cgroup v2.
  */
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
@@ -72,18 +71,6 @@ static void guest_hostile(int id, enum abuse abuse)
 			GUEST_SYNC(0);
 	}
 	GUEST_DONE();
-}
-
-static void write_file(const char *folder, const char *name, const char *text)
-{
-	char path[PATH_MAX];
-	int fd;
-
-	snprintf(path, sizeof(path), "%s/%s", folder, name);
-	fd = open(path, O_WRONLY);
-	TEST_ASSERT(fd >= 0 && write(fd, text, strlen(text)) > 0,
-		    "Cannot write %s to %s", text, path);
-	close(fd);
 }
 
 /* If set, the vCPUs that are started from now on join these, by their ids. */

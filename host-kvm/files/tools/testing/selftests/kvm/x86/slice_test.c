@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Paravirtual slice extension.  Needs kvm.slice_ns to be above zero. */
-#include <fcntl.h>
 #include <sys/mman.h>
 
 #include "slice.h"
@@ -239,6 +238,8 @@ static void test_record_is_swapped_out(void)
 
 	vcpu = start_beside_hog(&t, guest_passive, 1);
 	AWAIT(vcpu_get_stat(vcpu, slice_requests) > 0);
+	/* This moves the page from some CPU's batch to the LRU, where reclaim looks. */
+	write_file("/proc/sys/vm", "compact_memory", "1");
 	/* Answering a request that was read just before brings the page back. */
 	AWAIT(!is_resident(t.records) || (madvise(t.records, PAGE_SIZE, MADV_PAGEOUT), false));
 	expect_no_more_requests(vcpu);
