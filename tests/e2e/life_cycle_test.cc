@@ -51,6 +51,7 @@ TEST_F(LifeCycle, HotplugResetAndKexec) {
   const Path image =
       BuiltImage("image-kexec",
                  {.packages = {"kexec-tools", "libxenmisc4.17", "libxencall1",
+                               "libxenevtchn1", "libxengnttab1",
                                "libxentoollog1", "libxenforeignmemory1",
                                "libxendevicemodel1", "libxentoolcore1"},
                   .keep = {"sbin/kexec"},

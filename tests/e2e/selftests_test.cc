@@ -30,7 +30,6 @@ TEST_P(Selftests, SliceExtension) {
   ASSERT_OK(WriteFile("/sys/module/kvm/parameters/slice_ns", "0"));
   for (const char* name :
        {"grant_is_given_back", "grant_expires_and_backs_off"}) {
-    if (!swaps) break;  // Each takes two emulated seconds to give up.
     EXPECT_THAT(Selftest({"slice_test", name}).error,
                 HasSubstr("Gave up waiting for vcpu_get_stat(vcpu, slice_"));
   }

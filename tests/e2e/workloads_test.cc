@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Debian's benchmarks, in their guest images.
+// The workloads that need more than a plain guest.
+#include "results/store.h"
 #include "support/one_sample.h"
 #include "support/testing.h"
 
@@ -19,6 +20,49 @@ TEST_F(Workloads, DbenchRoundsUpToItsNextReport) {
                        OneSample("dbench", "10ms", scratch()));
   EXPECT_GT(sample.seconds, 0.9);
   EXPECT_GT(sample.metrics.at("throughput"), 0);
+}
+
+// One run of each variant, with two vCPUs for each guest on two CPUs.
+std::map<std::string, Sample> RunSmall(const std::string& experiment,
+                                       const std::string& only,
+                                       const std::string& variants,
+                                       const Path& out) {
+  const ProcessResult result = RunTool(
+      {"run", experiment, "--lab", "--host-cpus=2", "--cpus=2", "--runs=1",
+       "--time=300ms", "--cases", only, "--variants", variants, "--out", out});
+  EXPECT_EQ(result.exit_status, 0) << result.error;
+  std::map<std::string, Sample> samples;
+  const Results results = ReadResults(out).value();
+  for (const Sample& sample : results.samples) samples[sample.variant] = sample;
+  return samples;
+}
+
+TEST_F(Workloads, UserLocksAreSparedByEachSchedulerThatIsAsked) {
+  const auto samples = RunSmall("user-locks", "2x/placement=pinned",
+                                "observe,adaptive,rseq,full", scratch());
+  const auto count = [&](const char* variant, const std::string& level) {
+    return samples.at(variant).metrics.at(level + "_holder_preemptions");
+  };
+  for (const char* variant : {"observe", "adaptive", "rseq"})
+    EXPECT_GT(count(variant, "user"), 4 * count("full", "user")) << variant;
+  EXPECT_GT(count("observe", "guest"), 2 * count("rseq", "guest"));
+  EXPECT_GT(samples.at("full").counters.at("slice_user_grants"), 0U);
+}
+
+TEST_F(Workloads, FutexTimesItsBuckets) {
+  const auto samples =
+      RunSmall("futex", "2x/placement=pinned", "no-wake-q,full", scratch());
+  EXPECT_GT(samples.at("full").metrics.at("bucket_hold"), 0);
+  EXPECT_GT(samples.at("full").counters.at("slice_requests"), 0U);
+}
+
+TEST_F(Workloads, AbuseReachesTheHostAndRealTimeThreadsAreTimed) {
+  const Sample sample =
+      RunSmall("fairness", "2x/placement=pinned/realtime=on", "full", scratch())
+          .at("full");
+  EXPECT_GT(sample.counters.at("slice_grants"), 0U);
+  EXPECT_GT(sample.counters.at("borrowed_runs"), 0U);
+  EXPECT_GT(sample.metrics.at("realtime_wakeup_p99"), 0);
 }
 
 }  // namespace

@@ -8,11 +8,32 @@ namespace {
 
 using Mixed = ScratchTest;
 
-TEST_F(Mixed, OurGuestBootsOnAnUnpatchedHost) {
-  const ProcessResult result =
-      RunTool({"boot", "--lab", "--lab-unpatched", "--cpus", "2", "--", "cat",
-               "/sys/kernel/pvslice/active"});
-  EXPECT_EQ(result.output, "0\n") << result.error;
+// The feature is on only if all three have it.
+void ExpectEveryGuestToBoot(bool patched_host) {
+  for (const std::string& qemu :
+       {Built("qemu"), std::string("/usr/bin/qemu-system-x86_64")}) {
+    for (const std::string guest : {"7.3", "7.3-unpatched"}) {
+      const bool offered = patched_host && !qemu.starts_with("/usr/bin/");
+      const ProcessResult result =
+          RunTool({"boot", "--cpus=2", "--qemu", qemu, "--guest-linux", guest,
+                   offered ? "--stock=false" : "--stock", "--", "sh", "-c",
+                   "cat /sys/kernel/pvslice/active || echo none"});
+      EXPECT_EQ(result.output, guest != "7.3" ? "none\n"
+                               : offered      ? "1\n"
+                                              : "0\n")
+          << qemu << " " << guest << result.error;
+    }
+  }
+}
+
+TEST_F(Mixed, EveryQemuAndGuestBootsOnOurHost) {
+  MOVE_TO_LAB("--cpus", "1");
+  ExpectEveryGuestToBoot(true);
+}
+
+TEST_F(Mixed, EveryQemuAndGuestBootsOnAnUnpatchedHost) {
+  MOVE_TO_LAB("--cpus", "1", "--unpatched");
+  ExpectEveryGuestToBoot(false);
 }
 
 TEST_F(Mixed, QemuRefusesTheFlagOnAnUnpatchedHost) {

@@ -200,6 +200,14 @@ TEST_F(RealQueues, RoundTripChangesNothing) {
 
 using Sources = ScratchTest;
 
+TEST_F(Sources, NamedSourceStaysWithItsOwnSeries) {
+  const Workspace workspace = {.linux_source = "mine"};
+  EXPECT_EQ(Linux(workspace.With(FindFlavour("7.3-Debug").value())).named,
+            "mine");
+  EXPECT_EQ(Linux(workspace.With(FindFlavour("6.12").value())).named, "");
+  EXPECT_THAT(FindFlavour("6.1"), FailsWith(2, "6.12-optional"));
+}
+
 TEST_F(Sources, WrongSourceIsBadInput) {
   Write("old/Makefile", "VERSION = 5\nPATCHLEVEL = 4\n");
   Write("broken.tar.xz", "not a tarball");

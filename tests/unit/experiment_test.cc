@@ -7,6 +7,7 @@
 #include "experiment/guests.h"
 #include "experiment/metrics.h"
 #include "experiment/plan.h"
+#include "experiment/soak.h"
 #include "support/testing.h"
 
 namespace pvslice {
@@ -56,6 +57,15 @@ TEST(ExperimentFile, EveryShippedOneMakesAPlan) {
                          LoadExperiment(name.stem(), Shipped()));
     ASSERT_OK(MakePlan(experiment, {}, 1));
   }
+}
+
+TEST(ExperimentFile, UserLocksHasAThreadToSpareAndItsOwnRseqArea) {
+  ASSERT_OK_AND_ASSIGN(
+      const Plan plan,
+      PlanFrom("workload = 'user-locks'\ncpus = 2\nappend = 'quiet'"));
+  EXPECT_EQ(plan.cases.at(0).settings.threads, 3);
+  EXPECT_EQ(GuestsOf(plan.experiment, plan.cases.at(0), {}).front().append,
+            "quiet GLIBC_TUNABLES=glibc.pthread.rseq=0");
 }
 
 TEST(ExperimentFile, ReadsTheSameAsPeopleSaveIt) {
@@ -193,6 +203,36 @@ TEST(Metrics, StockGuestReportsNoHolderPreemptions) {
       const Sample sample,
       MakeSample(OnlyCase(""), FindVariant("stock").value(), 4, Observed()));
   EXPECT_FALSE(sample.metrics.contains("holder_preemptions"));
+}
+
+TEST(Metrics, UserLocksAreCountedAtBothLevelsUnderOurOwnNames) {
+  Observation seen = Observed();
+  seen.result["extra"] = {{"guest_holder_preemptions", 12},
+                          {"throughput", 1e9}};
+  const Variant full = FindVariant("full").value();
+  EXPECT_THAT(MakeSample(OnlyCase(""), full, 4, seen),
+              FailsWith(1, "needs newer patches"));
+
+  seen.counters["user_holder_preemptions"] = 6;
+  ASSERT_OK_AND_ASSIGN(const Sample sample,
+                       MakeSample(OnlyCase(""), full, 4, seen));
+  const double seconds = absl::ToDoubleSeconds(seen.cpu_time);
+  EXPECT_EQ(sample.metrics.at("guest_holder_preemptions"), 12 / seconds);
+  EXPECT_EQ(sample.metrics.at("user_holder_preemptions"), 6 / seconds);
+  EXPECT_EQ(sample.metrics.at("throughput"), 250);
+}
+
+TEST(SoakLogs, ComplaintsAreToldFromChatter) {
+  EXPECT_EQ(FirstComplaint("Lock dependency validator: ok\nspin_lock-torture: "
+                           "End of test: SUCCESS\n"),
+            "");
+  for (const std::string line :
+       {"[ 3.1] WARNING: suspicious RCU usage",
+        "[ 3.1] BUG: KASAN: slab-use-after-free",
+        "Writes:  Total: 9  Max/Min: 3/1   Fail: 1 !!!",
+        "rcu: INFO: rcu_preempt self-detected stall on CPU"}) {
+    EXPECT_EQ(FirstComplaint("fine\n" + line + "\nBUG: later\n"), line);
+  }
 }
 
 TEST(Metrics, NonsenseFromTheGuestIsAnErrorAndNotANumber) {

@@ -76,10 +76,10 @@ static bool has_interrupt_pending(struct kvm_vcpu *vcpu)
 	if (!lapic_in_kernel(vcpu))
 		return false;
 
-	/* With APICv or AVIC, irr_pending is always set. */
+	/* With APICv or AVIC, the interrupt may not have reached the IRR. */
 	if (kvm_vcpu_apicv_active(vcpu))
 		return kvm_arch_dy_has_pending_interrupt(vcpu);
-	return READ_ONCE(vcpu->arch.apic->irr_pending);
+	return kvm_lapic_find_highest_irr(vcpu) >= 0;
 }
 
 /* Everything read here can be stale; a wrong rank costs one borrowed run. */
