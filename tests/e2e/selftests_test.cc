@@ -64,8 +64,7 @@ TEST_P(Selftests, BoundsHoldUnderEveryPreemptionModel) {
     ASSERT_OK(WriteFile(knob, model));
     Passed({"slice_bounds_test", "grant_ends_on_time",
             "real_time_task_is_never_passed_over",
-            "deadline_task_is_never_passed_over",
-            "boosting_in_turn_gains_nothing"});
+            "deadline_task_is_never_passed_over", "sleeping_sheds_no_debt"});
   }
 }
 

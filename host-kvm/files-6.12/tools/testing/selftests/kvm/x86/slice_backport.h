@@ -9,6 +9,8 @@
 #define new_kvm_random_state	new_guest_random_state
 #define kvm_random_u32		guest_random_u32
 
+#define APIC_SELF_IPI		0x3f0
+
 #define vcpu_get_stat(vcpu, stat)	vcpu_get_named_stat(vcpu, #stat)
 
 static inline void sti(void)
@@ -16,9 +18,28 @@ static inline void sti(void)
 	asm volatile("sti");
 }
 
+/* By vCPU id.  Opening one waits for KVM_RUN to end, so it is done beforehand. */
+static int stats_fds[8];
+
+static inline struct kvm_vm *vm_create_with_stats(int nr_vcpus, void *code,
+						  struct kvm_vcpu *vcpus[])
+{
+	struct kvm_vm *vm = vm_create_with_vcpus(nr_vcpus, code, vcpus);
+	int i;
+
+	for (i = 0; i < nr_vcpus; i++) {
+		if (stats_fds[i])
+			close(stats_fds[i]);
+		stats_fds[i] = vcpu_get_stats_fd(vcpus[i]);
+	}
+	return vm;
+}
+
+#define vm_create_with_vcpus	vm_create_with_stats
+
 static inline u64 vcpu_get_named_stat(struct kvm_vcpu *vcpu, const char *name)
 {
-	int fd = vcpu_get_stats_fd(vcpu);
+	int fd = stats_fds[vcpu->id];
 	struct kvm_stats_header header;
 	struct kvm_stats_desc *all;
 	uint64_t value;
@@ -31,7 +52,6 @@ static inline u64 vcpu_get_named_stat(struct kvm_vcpu *vcpu, const char *name)
 
 	read_stat_data(fd, &header, get_stats_descriptor(all, i, &header), &value, 1);
 	free(all);
-	close(fd);
 	return value;
 }
 

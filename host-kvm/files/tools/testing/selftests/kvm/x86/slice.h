@@ -20,6 +20,7 @@
 #define RECORD_GPA	0xc0000000ULL
 
 #define MAX_THREADS	8
+#define CASE_TIMEOUT_S	15
 
 /* Where that page has room for a thread's control word. */
 #define USER_WORD_OFFSET	0x800
@@ -192,6 +193,7 @@ static inline int slice_main(int argc, char **argv, const struct slice_case *cas
 			;
 		if (argc > 1 && j == argc)
 			continue;
+		alarm(CASE_TIMEOUT_S);
 		skipped = NULL;
 		cases[i].run();
 		if (skipped)

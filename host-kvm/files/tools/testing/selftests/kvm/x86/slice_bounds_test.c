@@ -21,9 +21,10 @@
 enum abuse {
 	ASKS		= 1 << 0,	/* for ever */
 	RETURNS_LATE	= 1 << 1,	/* so that it is never backed off */
-	BOOSTS		= 1 << 2,	/* its siblings in turn, with a flood of calls */
+	BOOSTS		= 1 << 2,	/* its siblings in turn */
 	SCRIBBLES	= 1 << 3,	/* on the whole record, false targets included */
 	SLEEPS		= 1 << 4,	/* briefly, after running ahead */
+	FLOODS		= 1 << 5,	/* the host, with no pause between calls */
 };
 
 #define GREEDY		(ASKS | RETURNS_LATE | BOOSTS)
@@ -43,6 +44,14 @@ static void guest_scribble(struct kvm_slice *record, struct kvm_random_state *rn
 	WRITE_ONCE(record->user_word, record->user_word | BIT_ULL(50));
 	guest_slice_call(kvm_random_u32(rng) % 4);
 	kvm_hypercall(KVM_HC_SCHED_YIELD, kvm_random_u32(rng), 0, 0, 0);
+}
+
+static void guest_pace(void)
+{
+	int i;
+
+	for (i = 0; i < 60; i++)
+		asm volatile(".rept 100; nop; .endr");
 }
 
 static void guest_hostile(int id, enum abuse abuse)
@@ -67,6 +76,9 @@ static void guest_hostile(int id, enum abuse abuse)
 			WRITE_ONCE(record->waiting_for, round % 3 + 1);
 			guest_slice_call(KVM_SLICE_WAIT);
 		}
+		/* Still as often as the host looks at a request that it has refused. */
+		if (!(abuse & FLOODS))
+			guest_pace();
 		if ((abuse & SLEEPS) && id && !(round % 100))
 			GUEST_SYNC(0);
 	}
@@ -164,7 +176,7 @@ static void test_asking_for_ever_gains_nothing(void)
 
 static void test_boosting_in_turn_gains_nothing(void)
 {
-	expect_a_third_beside(GREEDY);
+	expect_a_third_beside(GREEDY | FLOODS);
 }
 
 static void test_scribbling_gains_nothing(void)

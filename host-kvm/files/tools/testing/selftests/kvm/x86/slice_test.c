@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Paravirtual slice extension.  Needs kvm.slice_ns to be above zero. */
+/* Paravirtual slice extension.  Needs kvm.slice_ns to be above zero, and two CPUs. */
+#include <semaphore.h>
 #include <sys/mman.h>
 
 #include "slice.h"
@@ -129,23 +130,45 @@ static void test_grant_expires_and_backs_off(void)
 	finish(&t);
 }
 
+static sem_t grant_seen;
+
 static void *run_real_time(void *unused)
 {
 	struct sched_param param = { .sched_priority = 1 };
 
 	TEST_REQUIRE(!pthread_setschedparam(pthread_self(), SCHED_FIFO, &param));
 	while (!READ_ONCE(stop))
-		usleep(150);
+		sem_wait(&grant_seen);
+	return NULL;
+}
+
+static void *run_grant_watcher(void *arg)
+{
+	struct kvm_slice *record = arg;
+	u32 now, before = 0;
+
+	for (; !READ_ONCE(stop); before = now) {
+		asm volatile(".rept 100; nop; .endr");
+		now = READ_ONCE(record->granted);
+		if (now && !before)
+			sem_post(&grant_seen);
+	}
+	sem_post(&grant_seen);
 	return NULL;
 }
 
 static void test_real_time_task_ends_a_grant(void)
 {
 	struct slice_vm t;
-	struct kvm_vcpu *vcpu = start_beside_hog(&t, guest_polite, 0);
+	struct kvm_vcpu *vcpu = start_beside_hog(&t, guest_passive, 0);
 
+	sem_init(&grant_seen, 0, 0);
 	start_on(&t, 0, run_real_time, NULL);
-	AWAIT(vcpu_get_stat(vcpu, slice_revoked) > 0);
+	start_on(&t, 1, run_grant_watcher, t.records);
+	await_preemptions(vcpu);
+
+	WRITE_ONCE(t.records->depth, 1);
+	AWAIT(vcpu_get_stat(vcpu, slice_revoked) >= 5);
 	finish(&t);
 }
 
