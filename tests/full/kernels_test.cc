@@ -12,7 +12,7 @@ class OptionalPatches : public SeriesTest {};
 
 TEST_P(OptionalPatches, HolderInheritsWeightAndIdsStillCompact) {
   MOVE_TO_LAB("--linux", GetParam() + "-optional");
-  std::cout << Passed({"weight_inheritance_test"});
+  Passed({"weight_inheritance_test"});
   EXPECT_THAT(Passed({"mm_cid_compaction_test"}), HasSubstr("pass:2 fail:0"));
 }
 

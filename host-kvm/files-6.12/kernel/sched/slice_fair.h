@@ -7,7 +7,7 @@
 #ifndef _KERNEL_SCHED_SLICE_FAIR_H
 #define _KERNEL_SCHED_SLICE_FAIR_H
 
-#define EXPORT_SYMBOL_FOR_KVM(symbol)	EXPORT_SYMBOL_GPL(symbol)
+#define EXPORT_SYMBOL_FOR_KVM	EXPORT_SYMBOL_GPL
 
 static inline void hrtimer_setup(struct hrtimer *timer,
 				 enum hrtimer_restart (*function)(struct hrtimer *),

@@ -22,6 +22,7 @@ static void wake_victim(struct irq_work *work)
 	struct task_struct *task = this_cpu_xchg(victim, NULL);
 
 	if (task) {
+		/* A lost update does no harm. */
 		data_race(injected++);
 		wake_up_process(task);
 		put_task_struct(task);

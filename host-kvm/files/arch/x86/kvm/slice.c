@@ -67,34 +67,42 @@ static u16 kvm_slice_peek_user(struct kvm *kvm, gpa_t gpa)
 	return word;
 }
 
+static void kvm_slice_peek_record(struct kvm_vcpu *vcpu, struct kvm_slice_view *view)
+{
+	struct kvm_vcpu_slice *slice = &vcpu->arch.slice;
+	struct kvm_slice record;
+
+	if (kvm_memslots(vcpu->kvm)->generation != slice->cache.generation) {
+		kvm_make_request(KVM_REQ_SLICE_UPDATE, vcpu);
+		return;
+	}
+	if (!READ_ONCE(slice->cached) ||
+	    copy_from_user_nofault(&record, (void __user *)slice->cache.hva,
+				   offsetof(struct kvm_slice, reserved)))
+		return;
+
+	view->depth = record.depth;
+	view->waiting_for = record.waiting_for;
+	view->user_gpa = record.user_word;
+	view->user_word = kvm_slice_peek_user(vcpu->kvm, record.user_word);
+}
+
 /*
  * Reads the guest's half of the record, from the vCPU's own thread in any
  * context.  A record that is off, unmapped or swapped out reads as zeroes.
  */
 struct kvm_slice_view kvm_slice_peek(struct kvm_vcpu *vcpu)
 {
-	struct kvm_vcpu_slice *slice = &vcpu->arch.slice;
 	struct kvm_slice_view view = {};
-	struct kvm_slice record;
+	int idx;
 
-	if (!(READ_ONCE(slice->msr_val) & KVM_SLICE_ENABLED) ||
+	if (!(READ_ONCE(vcpu->arch.slice.msr_val) & KVM_SLICE_ENABLED) ||
 	    unlikely(current->mm != vcpu->kvm->mm))
 		return view;
 
-	guard(srcu)(&vcpu->kvm->srcu);
-	if (kvm_memslots(vcpu->kvm)->generation != slice->cache.generation) {
-		kvm_make_request(KVM_REQ_SLICE_UPDATE, vcpu);
-		return view;
-	}
-	if (!READ_ONCE(slice->cached) ||
-	    copy_from_user_nofault(&record, (void __user *)slice->cache.hva,
-				   offsetof(struct kvm_slice, reserved)))
-		return view;
-
-	view.depth = record.depth;
-	view.waiting_for = record.waiting_for;
-	view.user_gpa = record.user_word;
-	view.user_word = kvm_slice_peek_user(vcpu->kvm, record.user_word);
+	idx = srcu_read_lock(&vcpu->kvm->srcu);
+	kvm_slice_peek_record(vcpu, &view);
+	srcu_read_unlock(&vcpu->kvm->srcu, idx);
 	return view;
 }
 
