@@ -8,6 +8,8 @@ namespace pvslice {
 std::unique_ptr<Workload> MakeStall() {
   return CrewWorkload([](Worker& worker) {
     RETURN_IF_ERROR(worker.PinToOwnCpu());
+    // The reading that spans the window's start would time the agent instead.
+    while (!worker.measuring() && !worker.over()) Compute(500);
     return worker.Repeat("watching the clock", [] {
       Compute(500);
       return true;
