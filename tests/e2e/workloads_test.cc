@@ -26,10 +26,12 @@ TEST_F(Workloads, DbenchRoundsUpToItsNextReport) {
 std::map<std::string, Sample> RunSmall(const std::string& experiment,
                                        const std::string& only,
                                        const std::string& variants,
-                                       const Path& out) {
-  const ProcessResult result = RunTool(
-      {"run", experiment, "--lab", "--host-cpus=2", "--cpus=2", "--runs=1",
-       "--time=300ms", "--cases", only, "--variants", variants, "--out", out});
+                                       const Path& out,
+                                       const std::string& time = "300ms") {
+  const ProcessResult result =
+      RunTool({"run", experiment, "--lab", "--host-cpus=2", "--cpus=2",
+               "--runs=1", "--time=" + time, "--cases", only, "--variants",
+               variants, "--out", out});
   EXPECT_EQ(result.exit_status, 0) << result.error;
   std::map<std::string, Sample> samples;
   const Results results = ReadResults(out).value();
@@ -37,16 +39,22 @@ std::map<std::string, Sample> RunSmall(const std::string& experiment,
   return samples;
 }
 
-TEST_F(Workloads, UserLocksAreSparedByEachSchedulerThatIsAsked) {
+TEST_F(Workloads, UserLocksAreSparedByTheHostOnlyWithPassThrough) {
   const auto samples = RunSmall("user-locks", "2x/placement=pinned",
                                 "observe,adaptive,rseq,full", scratch());
-  const auto count = [&](const char* variant, const std::string& level) {
-    return samples.at(variant).metrics.at(level + "_holder_preemptions");
+  const auto count = [&](const char* variant) {
+    return samples.at(variant).metrics.at("user_holder_preemptions");
   };
   for (const char* variant : {"observe", "adaptive", "rseq"})
-    EXPECT_GT(count(variant, "user"), 4 * count("full", "user")) << variant;
-  EXPECT_GT(count("observe", "guest"), 2 * count("rseq", "guest"));
+    EXPECT_GT(count(variant), 4 * count("full")) << variant;
   EXPECT_GT(samples.at("full").counters.at("slice_user_grants"), 0U);
+}
+
+TEST_F(Workloads, UserLocksAreSparedByTheGuestThoughItsClockCanSchedule) {
+  const auto samples = RunSmall("user-locks", "1x/placement=pinned",
+                                "observe,rseq", scratch(), "1s");
+  EXPECT_GT(samples.at("observe").metrics.at("guest_holder_preemptions"),
+            5 * samples.at("rseq").metrics.at("guest_holder_preemptions"));
 }
 
 TEST_F(Workloads, FutexTimesItsBuckets) {

@@ -17,6 +17,7 @@ namespace {
 
 struct SoakFlags {
   bool lab = false;
+  bool lockstep = false;
   std::string time = "20m";
   int seed = 1;
   std::string logs;
@@ -25,6 +26,7 @@ struct SoakFlags {
 absl::StatusOr<int> RunSoak(const SoakFlags& flags) {
   ASSIGN_OR_RETURN(const absl::Duration time,
                    ParseTime(flags.time, absl::Seconds(1)));
+  if (flags.lockstep && !flags.lab) return BadInput("--lockstep needs --lab");
   const bool enter_lab = flags.lab && LabAccelerator().empty();
   if (!enter_lab) RETURN_IF_ERROR(CheckKvm());
   ASSIGN_OR_RETURN(const Workspace workspace,
@@ -36,7 +38,7 @@ absl::StatusOr<int> RunSoak(const SoakFlags& flags) {
   ASSIGN_OR_RETURN(const SoakFiles files, BuildSoakFiles(workspace));
   if (enter_lab) {
     return RerunInLab(workspace,
-                      {.parallel = true,
+                      {.parallel = !flags.lockstep,
                        .cpus = kSoakCpus,
                        .memory_mib = kSoakMemoryMib,
                        .shares = {logs},
@@ -61,6 +63,8 @@ void AddSoak(Command root) {
       "soak", "Torture locks in debug kernels, and watch for warnings");
   command.Flag("--lab", &flags->lab,
                "Run on the emulated host, in parallel mode");
+  command.Flag("--lockstep", &flags->lockstep,
+               "Use lockstep there instead; --time is then emulated time");
   command.Option("--time", &flags->time,
                  "How long to torture for (default: 20m)");
   command.Option("--seed", &flags->seed,
