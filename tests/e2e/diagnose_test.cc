@@ -6,6 +6,7 @@
 
 #include "experiment/fleet.h"
 #include "support/in_lab.h"
+#include "support/test_guest.h"
 #include "support/testing.h"
 
 namespace pvslice {
@@ -35,10 +36,7 @@ using Diagnosis = ScratchTest;
 TEST_F(Diagnosis, EachCauseIsNamedAndAHealthyHostIsNot) {
   MOVE_TO_LAB("--cpus", "2");
   ASSERT_OK_AND_ASSIGN(const Cgroup parent, Cgroup::CreateRoot());
-  Fleet fleet({.qemu = Built("qemu"),
-               .neighbour_kernel = Built("kernel") + "/bzImage",
-               .neighbour_initrd = Built("image")},
-              &parent, {0, 1}, scratch(), absl::Seconds(30));
+  Fleet fleet(PlainGuestFiles(), &parent, {0, 1}, scratch(), absl::Seconds(30));
   ASSERT_OK_AND_ASSIGN(
       const std::vector<Guest*> guests,
       fleet.Muster({{.cpus = 2, .memory_mib = 128, .pv_slice = true},

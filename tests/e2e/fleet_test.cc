@@ -6,6 +6,7 @@
 
 #include "base/interrupt.h"
 #include "support/in_lab.h"
+#include "support/test_guest.h"
 #include "support/testing.h"
 
 namespace pvslice {
@@ -16,10 +17,7 @@ using PausedGuest = ScratchTest;
 TEST_F(PausedGuest, ProgramsNeverSeeTheClockStepBack) {
   MOVE_TO_LAB("--cpus", "1");
   ASSERT_OK_AND_ASSIGN(const Cgroup parent, Cgroup::CreateRoot());
-  Fleet fleet({.qemu = Built("qemu"),
-               .neighbour_kernel = Built("kernel") + "/bzImage",
-               .neighbour_initrd = Built("image")},
-              &parent, {0}, scratch(), absl::Seconds(30));
+  Fleet fleet(PlainGuestFiles(), &parent, {0}, scratch(), absl::Seconds(30));
   const GuestKind kind = {.cpus = 2, .memory_mib = 128};
   ASSERT_OK_AND_ASSIGN(const std::vector<Guest*> guests, fleet.Muster({kind}));
   Vm& vm = *guests.front()->vm;

@@ -4,6 +4,7 @@
 #include "results/store.h"
 #include "support/in_lab.h"
 #include "support/own_disk.h"
+#include "support/test_guest.h"
 #include "support/testing.h"
 
 namespace pvslice {
@@ -31,11 +32,8 @@ TEST_F(RealLibvirt, PassesItsOwnXmlToArgvTests) {
 TEST_F(RealLibvirt, OnlyADomainWithTheElementShowsGrants) {
   MOVE_TO_LAB("--cpus", "1", "--libvirt");
   ASSERT_OK_AND_ASSIGN(const Cgroup parent, Cgroup::CreateRoot());
-  Fleet fleet({.qemu = Built("qemu"),
-               .launcher = Launcher::kLibvirt,
-               .neighbour_kernel = Built("kernel") + "/bzImage",
-               .neighbour_initrd = Built("image")},
-              &parent, {0}, scratch(), absl::Seconds(30));
+  Fleet fleet(PlainGuestFiles(Launcher::kLibvirt), &parent, {0}, scratch(),
+              absl::Seconds(30));
   ASSERT_OK_AND_ASSIGN(
       const std::vector<Guest*> guests,
       fleet.Muster({{.cpus = 2, .memory_mib = 128, .pv_slice = true},

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The workloads that need more than a plain guest.
-#include "results/store.h"
 #include "support/one_sample.h"
 #include "support/testing.h"
 
@@ -28,14 +27,10 @@ std::map<std::string, Sample> RunSmall(const std::string& experiment,
                                        const std::string& variants,
                                        const Path& out,
                                        const std::string& time = "300ms") {
-  const ProcessResult result =
-      RunTool({"run", experiment, "--lab", "--host-cpus=2", "--cpus=2",
-               "--runs=1", "--time=" + time, "--cases", only, "--variants",
-               variants, "--out", out});
-  EXPECT_EQ(result.exit_status, 0) << result.error;
+  const std::vector<Sample> all =
+      OneRun(experiment, 2, only, variants, time, out).value();
   std::map<std::string, Sample> samples;
-  const Results results = ReadResults(out).value();
-  for (const Sample& sample : results.samples) samples[sample.variant] = sample;
+  for (const Sample& sample : all) samples[sample.variant] = sample;
   return samples;
 }
 

@@ -3,8 +3,6 @@
 // configurations.
 #include <set>
 
-#include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
 #include "build/kbuild.h"
 #include "build/kernel.h"
 #include "build/kernel_deb.h"
@@ -23,15 +21,15 @@ class Series : public SeriesTest {
 
   // The objects of the C files that `patch` changes.
   static void AddObjects(const Path& patch, std::set<std::string>* objects) {
-    const std::string text = ReadFile(patch).value();
-    for (absl::string_view line : absl::StrSplit(text, '\n')) {
-      if (absl::ConsumePrefix(&line, "+++ b/") &&
-          absl::ConsumeSuffix(&line, ".c") && !line.empty())
-        objects->insert(line == "virt/kvm/kvm_main"
-                            ? "arch/x86/kvm/../../../virt/kvm/kvm_main.o"
-                        : line == "kernel/locking/rtmutex"
-                            ? "kernel/locking/rtmutex_api.o"
-                            : std::string(line) + ".o");
+    const std::map<std::string, std::string> built_as = {
+        {"virt/kvm/kvm_main.c", "arch/x86/kvm/../../../virt/kvm/kvm_main.c"},
+        {"kernel/locking/rtmutex.c", "kernel/locking/rtmutex_api.c"}};
+    std::set<std::string> touched;
+    ASSERT_OK(AddTouchedFiles(patch, &touched));
+    for (const std::string& file : touched) {
+      if (file.ends_with(".c"))
+        objects->insert(Path(built_as.contains(file) ? built_as.at(file) : file)
+                            .replace_extension(".o"));
     }
   }
 
@@ -90,6 +88,7 @@ class Series : public SeriesTest {
 
 // Each queue is alone in its tree, so this shows that too.
 TEST_P(Series, EachPatchCompiles) {
+  const std::string config = LabConfig();
   for (const Queue& queue : upstream_.queues) {
     Queue prefix = queue;
     prefix.patches = scratch() / queue.name;
@@ -99,8 +98,7 @@ TEST_P(Series, EachPatchCompiles) {
       Write(Path(queue.name) / "series", series += patch.string() + "\n");
       std::set<std::string> objects;
       AddObjects(patch, &objects);
-      EXPECT_EQ(Compile({prefix}, LabConfig(), objects), absl::OkStatus())
-          << patch;
+      EXPECT_EQ(Compile({prefix}, config, objects), absl::OkStatus()) << patch;
     }
   }
 }

@@ -125,10 +125,14 @@ class RealQueues : public ScratchTest {
             .value();
     std::filesystem::copy(work.folder / "originals/present", scratch() / name,
                           std::filesystem::copy_options::recursive);
-    for (const char* file :
-         {"kernel/locking/rtmutex.c", "tools/testing/selftests/sched/Makefile",
-          "tools/testing/selftests/sched/.gitignore"}) {
-      if (upstream.name == "linux" && !Exists(scratch() / name / file)) {
+    std::set<std::string> touched;
+    for (const Queue& queue : upstream.queues) {
+      const std::vector<Path> patches = ReadSeries(queue).value();
+      for (const Path& patch : patches)
+        EXPECT_TRUE(AddTouchedFiles(patch, &touched).ok());
+    }
+    for (const std::string& file : touched) {
+      if (!Exists(scratch() / name / file)) {
         EXPECT_TRUE(CopyFile(work.source / file, scratch() / name / file).ok());
       }
     }

@@ -6,18 +6,29 @@
 
 namespace pvslice {
 
+absl::StatusOr<std::vector<Sample>> OneRun(const std::string& experiment,
+                                           int cpus, const std::string& only,
+                                           const std::string& variants,
+                                           const std::string& time,
+                                           const Path& out) {
+  RETURN_IF_ERROR(OutputOf({.argv = {ToolPath(), "run", experiment, "--lab",
+                                     absl::StrCat("--host-cpus=", cpus),
+                                     absl::StrCat("--cpus=", cpus), "--runs=1",
+                                     "--time=" + time, "--cases", only,
+                                     "--variants", variants, "--out", out}})
+                      .status());
+  ASSIGN_OR_RETURN(const Results results, ReadResults(out));
+  return results.samples;
+}
+
 absl::StatusOr<Sample> OneSample(const std::string& experiment,
                                  const std::string& time, const Path& out) {
-  RETURN_IF_ERROR(
-      OutputOf({.argv = {ToolPath(), "run", experiment, "--lab",
-                         "--host-cpus=1", "--cpus=1", "--runs=1",
-                         "--time=" + time, "--cases=1x/placement=pinned",
-                         "--variants=full", "--out", out}})
-          .status());
-  ASSIGN_OR_RETURN(const Results results, ReadResults(out));
-  if (results.samples.size() != 1)
-    return Failed("there are ", results.samples.size(), " samples");
-  return results.samples.front();
+  ASSIGN_OR_RETURN(
+      const std::vector<Sample> samples,
+      OneRun(experiment, 1, "1x/placement=pinned", "full", time, out));
+  if (samples.size() != 1)
+    return Failed("there are ", samples.size(), " samples");
+  return samples.front();
 }
 
 }  // namespace pvslice

@@ -17,6 +17,13 @@ Path BuiltImage(const std::string& name, const Recipe& recipe) {
       .value();
 }
 
+GuestFiles PlainGuestFiles(Launcher launcher) {
+  return {.qemu = Built("qemu"),
+          .launcher = launcher,
+          .neighbour_kernel = Built("kernel") + "/bzImage",
+          .neighbour_initrd = Built("image")};
+}
+
 VmSpec TestGuestSpec(const Path& logs, const std::string& kernel) {
   return {.name = "the guest",
           .qemu = Built("qemu"),
@@ -59,9 +66,8 @@ absl::StatusOr<Counters> CountAWhile(const Vm& vm) {
   ASSIGN_OR_RETURN(const KvmStats stats, KvmStats::Attach(vm.pid()));
   ASSIGN_OR_RETURN(const Counters before, stats.Read());
   RETURN_IF_ERROR(Sleep(absl::Milliseconds(200)));
-  ASSIGN_OR_RETURN(Counters counted, stats.Read());
-  for (auto& [name, value] : counted) value -= before.at(name);
-  return counted;
+  ASSIGN_OR_RETURN(const Counters after, stats.Read());
+  return Increase(before, after);
 }
 
 absl::Status CheckGrants(Vm& vm) {

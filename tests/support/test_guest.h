@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "build/image.h"
+#include "experiment/fleet.h"
 #include "vm/kvm_stats.h"
 #include "vm/vm.h"
 
@@ -15,6 +16,9 @@ namespace pvslice {
 
 // An image with more in it. Call this outside the lab first.
 Path BuiltImage(const std::string& name, const Recipe& recipe);
+
+// For a Fleet whose guests prepare no workload.
+GuestFiles PlainGuestFiles(Launcher launcher = Launcher::kDirect);
 
 VmSpec TestGuestSpec(const Path& logs, const std::string& kernel = "kernel");
 

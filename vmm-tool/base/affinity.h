@@ -5,6 +5,7 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <vector>
 
 namespace pvslice {
@@ -12,8 +13,8 @@ namespace pvslice {
 // Thread 0 is the caller. False, with errno set, on failure.
 bool SetAffinity(pid_t thread, const std::vector<int>& cpus);
 
-// The CPUs that the calling thread may run on.
-std::vector<int> AllowedCpus();
+// The CPUs that the calling thread may run on, or the first `most` of them.
+std::vector<int> AllowedCpus(size_t most = SIZE_MAX);
 
 }  // namespace pvslice
 

@@ -72,8 +72,7 @@ absl::Status CheckObjects(const Workspace& workspace, const WorkTree& work,
 }  // namespace
 
 absl::Status LintKernel(const Workspace& workspace) {
-  const Upstream all = Linux(
-      workspace.With({workspace.flavour.series, Flavour::Kind::kOptional}));
+  const Upstream all = Linux(workspace.With(Flavour::Kind::kOptional));
   ASSIGN_OR_RETURN(const WorkTree work, OpenConfigured(workspace));
   std::set<std::string> names;
   std::vector<std::string> files = {"--file"};

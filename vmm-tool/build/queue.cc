@@ -14,24 +14,6 @@
 namespace pvslice {
 namespace {
 
-absl::Status AddTouchedFiles(const Path& patch, std::set<std::string>* names) {
-  ASSIGN_OR_RETURN(const std::string text, ReadFile(patch));
-  for (absl::string_view line : absl::StrSplit(text, '\n')) {
-    if (!absl::ConsumePrefix(&line, "--- a/") &&
-        !absl::ConsumePrefix(&line, "+++ b/"))
-      continue;
-    const Path name =
-        Path(std::string(line.substr(0, line.find_first_of("\t\r"))))
-            .lexically_normal();
-    if (name.empty() || name.is_absolute() || *name.begin() == "..") {
-      return BadInput(patch.string(), " names ", name.string(),
-                      ", which is outside the tree");
-    }
-    names->insert(name);
-  }
-  return absl::OkStatus();
-}
-
 absl::Status AddFilesOf(const Path& root, std::set<std::string>* names) {
   ASSIGN_OR_RETURN(const std::vector<std::string> found, ListTree(root));
   names->insert(found.begin(), found.end());
@@ -67,6 +49,24 @@ absl::Status Mirror(const Path& from, const Path& to) {
 }
 
 }  // namespace
+
+absl::Status AddTouchedFiles(const Path& patch, std::set<std::string>* names) {
+  ASSIGN_OR_RETURN(const std::string text, ReadFile(patch));
+  for (absl::string_view line : absl::StrSplit(text, '\n')) {
+    if (!absl::ConsumePrefix(&line, "--- a/") &&
+        !absl::ConsumePrefix(&line, "+++ b/"))
+      continue;
+    const Path name =
+        Path(std::string(line.substr(0, line.find_first_of("\t\r"))))
+            .lexically_normal();
+    if (name.empty() || name.is_absolute() || *name.begin() == "..") {
+      return BadInput(patch.string(), " names ", name.string(),
+                      ", which is outside the tree");
+    }
+    names->insert(name);
+  }
+  return absl::OkStatus();
+}
 
 absl::StatusOr<std::map<std::string, Path>> ReadOverlay(const Queue& queue) {
   std::map<std::string, Path> overlay;

@@ -4,6 +4,7 @@
 #define PVSLICE_BUILD_QUEUE_H_
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,9 @@ absl::Status CopyOverlay(const Queue& queue, const Path& tree);
 // The patches that `series` lists, in order. It may have blank lines and
 // comments.
 absl::StatusOr<std::vector<Path>> ReadSeries(const Queue& queue);
+
+// Adds the paths in the tree that `patch` changes.
+absl::Status AddTouchedFiles(const Path& patch, std::set<std::string>* names);
 
 absl::Status AddToDigest(const std::vector<Queue>& queues, Digest* digest);
 

@@ -58,7 +58,7 @@ absl::Status BuildSchedulerSelftests(const Path& optional, const WorkTree& work,
 }  // namespace
 
 absl::StatusOr<Path> BuildSelftests(const Workspace& workspace) {
-  const Workspace ours = workspace.With({workspace.flavour.series});
+  const Workspace ours = workspace.With(Flavour::Kind::kOurs);
   const Path optional = ours.data / "host-kvm/optional-files";
   ASSIGN_OR_RETURN(Digest inputs, KernelDigest(ours));
   RETURN_IF_ERROR(inputs.AddTree(optional));

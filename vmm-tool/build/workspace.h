@@ -32,6 +32,9 @@ struct Workspace {
 
   // The same, for another Linux.
   Workspace With(const Flavour& other) const;
+  Workspace With(Flavour::Kind kind) const {
+    return With({flavour.series, kind});
+  }
 
   // Holds off other pvslice processes that ask for the same name.
   absl::StatusOr<Fd> Lock(const std::string& name) const;

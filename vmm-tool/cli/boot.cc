@@ -56,13 +56,8 @@ absl::StatusOr<int> Boot(const BootFlags& flags) {
     LabOptions options = flags.lab_options;
     options.memory_mib = settings.memory + 1024;
     options.libvirt = flags.guest.libvirt;
-    options.shares = {logs};
-    options.console_log = logs / "lab.log";
-    return RerunInLab(workspace, options,
-                      flags.logs.empty()
-                          ? std::vector<std::string>{"--logs", logs}
-                          : std::vector<std::string>{},
-                      shell);
+    return RerunInLabWithLogs(workspace, options, logs, !flags.logs.empty(),
+                              shell);
   }
 
   const VmSpec spec = {.name = "the guest",

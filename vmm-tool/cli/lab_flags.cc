@@ -43,6 +43,16 @@ absl::StatusOr<int> RerunInLab(const Workspace& workspace,
   return RunInLab(workspace, options, argv, interactive);
 }
 
+absl::StatusOr<int> RerunInLabWithLogs(const Workspace& workspace,
+                                       LabOptions options, const Path& logs,
+                                       bool named, bool interactive) {
+  options.shares = {logs};
+  options.console_log = logs / "lab.log";
+  std::vector<std::string> extra_flags;
+  if (!named) extra_flags = {"--logs", logs};
+  return RerunInLab(workspace, options, extra_flags, interactive);
+}
+
 absl::StatusOr<Path> NewLogFolder(const Workspace& workspace) {
   const Path folder =
       workspace.cache / "logs" /

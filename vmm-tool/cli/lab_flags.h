@@ -25,6 +25,12 @@ absl::StatusOr<int> RerunInLab(const Workspace& workspace,
                                const std::vector<std::string>& extra_flags,
                                bool interactive);
 
+// The same, for a command that has --logs. `logs` is shared with the lab, and
+// is passed on unless the user has `named` it already.
+absl::StatusOr<int> RerunInLabWithLogs(const Workspace& workspace,
+                                       LabOptions options, const Path& logs,
+                                       bool named, bool interactive);
+
 // A new folder for console logs that no results folder is there to hold.
 absl::StatusOr<Path> NewLogFolder(const Workspace& workspace);
 

@@ -37,16 +37,11 @@ absl::StatusOr<int> RunSoak(const SoakFlags& flags) {
   RETURN_IF_ERROR(AsBadInput(MakeDirectories(logs)));
   ASSIGN_OR_RETURN(const SoakFiles files, BuildSoakFiles(workspace));
   if (enter_lab) {
-    return RerunInLab(workspace,
-                      {.parallel = !flags.lockstep,
-                       .cpus = kSoakCpus,
-                       .memory_mib = kSoakMemoryMib,
-                       .shares = {logs},
-                       .console_log = logs / "lab.log"},
-                      flags.logs.empty()
-                          ? std::vector<std::string>{"--logs", logs}
-                          : std::vector<std::string>{},
-                      false);
+    return RerunInLabWithLogs(workspace,
+                              {.parallel = !flags.lockstep,
+                               .cpus = kSoakCpus,
+                               .memory_mib = kSoakMemoryMib},
+                              logs, !flags.logs.empty(), false);
   }
   ASSIGN_OR_RETURN(const std::string summary,
                    Soak(files, time, flags.seed, logs));

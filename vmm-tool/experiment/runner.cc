@@ -29,9 +29,7 @@ std::string FirstLine(const absl::StatusOr<std::string>& text) {
 }
 
 std::vector<int> HostCpus(const Plan& plan) {
-  std::vector<int> cpus = AllowedCpus();
-  cpus.resize(std::min<size_t>(cpus.size(), plan.experiment.host_cpus));
-  return cpus;
+  return AllowedCpus(plan.experiment.host_cpus);
 }
 
 RunHeader MakeHeader(const Plan& plan, const GuestFiles& files,

@@ -43,8 +43,6 @@ absl::Status Shell(Vm& vm, const std::string& script) {
 
 absl::StatusOr<std::vector<Tortured>> BootGuests(const SoakFiles& files,
                                                  const Path& logs) {
-  std::vector<int> cpus = AllowedCpus();
-  cpus.resize(std::min<size_t>(cpus.size(), kSoakCpus));
   std::vector<Tortured> guests;
   for (int i = 1; i <= kSoakGuests; ++i) {
     const std::string name = absl::StrCat("guest", i);
@@ -59,7 +57,7 @@ absl::StatusOr<std::vector<Tortured>> BootGuests(const SoakFiles& files,
                                  .append = kOwnRseqArea,
                                  .features = {.pv_slice = true},
                                  .console_log = logs / (name + ".log"),
-                                 .host_cpus = cpus,
+                                 .host_cpus = AllowedCpus(kSoakCpus),
                                  .boot_timeout = kSoakPatience}));
     ASSIGN_OR_RETURN(KvmStats stats, KvmStats::Attach(vm->pid()));
     RETURN_IF_ERROR(vm->Boot().status());

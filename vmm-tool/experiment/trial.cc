@@ -157,8 +157,7 @@ absl::StatusOr<Observation> RunTrial(const Experiment& experiment,
   }
   seen.elapsed = after.at - before.at;
   seen.cpu_time = after.cpu_times.front() - before.cpu_times.front();
-  for (const auto& [name, value] : after.counters)
-    seen.counters[name] = value - before.counters.at(name);
+  seen.counters = Increase(before.counters, after.counters);
   return seen;
 }
 

@@ -76,34 +76,31 @@ absl::StatusOr<Measurement> Contend(const WorkloadOptions& options,
   alignas(128) std::atomic<int64_t> preemptions = 0;
   uint64_t guarded = 0;
   std::atomic<uint64_t> rounds = 0;
-  ASSIGN_OR_RETURN(Measurement result,
-                   RunCrew(options.threads, options.threads, options.warmup,
-                           window, [&](Worker& worker) {
-                             RETURN_IF_ERROR(EnableExtensions());
-                             const volatile pvslice_control& control =
-                                 *pvslice_self.control;
-                             uint64_t mine = 0;
-                             for (; !worker.over(); ++mine) {
-                               const int64_t start = NowNs();
-                               int64_t waited = 0;
-                               {
-                                 const std::lock_guard<Lock> guard(lock);
-                                 waited = NowNs() - start;
-                                 const uint64_t before = guarded;
-                                 Compute(500);
-                                 guarded = before + 1;
-                                 // A grant moves the mark from the first of
-                                 // these to the second.
-                                 if (control.request == 0 &&
-                                     control.granted == 0 && worker.measuring())
-                                   ++preemptions;
-                               }
-                               worker.Record(waited);
-                               Compute(2000);
-                             }
-                             rounds += mine;
-                             return absl::OkStatus();
-                           }));
+  const auto body = [&](Worker& worker) {
+    RETURN_IF_ERROR(EnableExtensions());
+    const volatile pvslice_control& control = *pvslice_self.control;
+    uint64_t mine = 0;
+    for (; !worker.over(); ++mine) {
+      const int64_t start = NowNs();
+      int64_t waited = 0;
+      {
+        const std::lock_guard<Lock> guard(lock);
+        waited = NowNs() - start;
+        const uint64_t before = guarded;
+        Compute(500);
+        guarded = before + 1;
+        // A grant moves the mark from the first of these to the second.
+        if (control.request == 0 && control.granted == 0 && worker.measuring())
+          ++preemptions;
+      }
+      worker.Record(waited);
+      Compute(2000);
+    }
+    rounds += mine;
+    return absl::OkStatus();
+  };
+  ASSIGN_OR_RETURN(Measurement result, RunCrew(options.threads, options.threads,
+                                               options.warmup, window, body));
   if (guarded != rounds) return Failed("the lock let two threads in at once");
   result.extra = {{"guest_holder_preemptions", preemptions.load()},
                   {"wait_ns", result.latency.total_ns()}};

@@ -18,6 +18,9 @@ namespace pvslice {
 
 using Counters = std::map<std::string, uint64_t>;
 
+// Both are readings of one KvmStats.
+Counters Increase(const Counters& before, Counters after);
+
 class KvmStats {
  public:
   // Borrows QEMU's own descriptors.

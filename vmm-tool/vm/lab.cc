@@ -51,7 +51,6 @@ std::vector<Words> SetUpCommands(const LabOptions& options,
                         absl::StrCat("share", i), target});
   }
   for (const char* module : {"irqbypass.ko", "kvm.ko", "kvm-amd.ko"}) {
-    if (!Exists(kernel / module)) continue;
     commands.push_back({"insmod", "/lower" + (kernel / module).string()});
   }
   return commands;
@@ -110,9 +109,10 @@ absl::StatusOr<int> RunInLab(const Workspace& workspace,
                              const std::vector<std::string>& argv,
                              bool interactive) {
   RETURN_IF_ERROR(options.Validate());
-  Flavour flavour = workspace.flavour;
-  if (options.unpatched) flavour.kind = Flavour::Kind::kUnpatched;
-  ASSIGN_OR_RETURN(const Path kernel, BuildKernel(workspace.With(flavour)));
+  ASSIGN_OR_RETURN(
+      const Path kernel,
+      BuildKernel(options.unpatched ? workspace.With(Flavour::Kind::kUnpatched)
+                                    : workspace));
   // All CPUs read one TSC, which in lockstep counts the ticks of a 1 GHz clock.
   VmSpec spec = {
       .name = "the lab's host",
