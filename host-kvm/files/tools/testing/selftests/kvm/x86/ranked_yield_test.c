@@ -177,7 +177,10 @@ static void test_vcpu_preempted_in_a_new_vmm_thread(void)
 
 enum why_awaited { HOLDS_A_LOCK, WAS_KICKED, OWES_AN_ANSWER };
 
-/* vCPU 0 yields once each time it is run; vCPU 2 is the one that it needs. */
+/*
+ * vCPU 0 yields now and then, and vCPU 2 is the one that it needs.  If vCPU 0
+ * slept in between, both siblings would be ahead of their share, and refused.
+ */
 static void guest_last_is_awaited(int id, enum why_awaited why)
 {
 	struct kvm_slice *record = guest_enable(id);
@@ -191,21 +194,13 @@ static void guest_last_is_awaited(int id, enum why_awaited why)
 	if (id)
 		guest_busy();
 
-	for (;;) {
+	while (!READ_ONCE(stop)) {
 		if (why == WAS_KICKED)
 			kvm_hypercall(KVM_HC_KICK_CPU, 0, 2, 0, 0);
 		kvm_hypercall(KVM_HC_SCHED_YIELD, 1, 0, 0, 0);
-		GUEST_SYNC(0);
+		guest_work(400000);
 	}
-}
-
-static void *run_vcpu_now_and_then(void *vcpu)
-{
-	while (!READ_ONCE(stop)) {
-		usleep(10000);
-		run_vcpu(vcpu);
-	}
-	return NULL;
+	GUEST_DONE();
 }
 
 /* All share a CPU, so both siblings are preempted whenever vCPU 0 yields. */
@@ -221,15 +216,15 @@ static void expect_the_last_to_be_chosen(enum why_awaited why)
 	start_on(&t, 0, run_vcpu, t.vcpus[2]);
 	AWAIT(vcpu_get_stat(t.vcpus[2], preemption_reported) >= 10);
 
-	start_on(&t, 0, run_vcpu_now_and_then, t.vcpus[0]);
+	start_on(&t, 0, run_vcpu, t.vcpus[0]);
 	AWAIT(vcpu_get_stat(t.vcpus[2], borrowed_runs) >= 15);
-	stop_threads(&t);
 
+	/* Before stopping, which can end vCPU 2 ahead of the last yield. */
 	others = vcpu_get_stat(t.vcpus[1], borrowed_runs);
 	refused = vcpu_get_stat(t.vcpus[0], ranked_yields_refused);
 	TEST_ASSERT(others <= refused, "vCPU 1 was chosen %d times, after %d refusals",
 		    others, refused);
-	kvm_vm_free(t.vm);
+	finish(&t);
 }
 
 static void test_holder_is_chosen(void)
