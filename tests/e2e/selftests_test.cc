@@ -45,6 +45,8 @@ TEST_P(Selftests, RankedYield) {
       Selftest({"ranked_yield_test", "pause_exit_lends_a_cpu"}).error,
       HasSubstr(
           "Gave up waiting for vcpu_get_stat(t.vcpus[1], borrowed_runs)"));
+  EXPECT_THAT(Selftest({"ranked_yield_test", "stacked_vcpus_are_parted"}).error,
+              HasSubstr("The vCPUs were parted in"));
 }
 
 TEST_P(Selftests, BoundsHoldUnderEveryPreemptionModel) {

@@ -44,8 +44,8 @@ absl::Status CheckObjects(const Workspace& workspace, const WorkTree& work,
          !absl::StrContains(config, "_SLICE_USER=y"))) {
       continue;
     }
-    if (file == "kernel/sched/slice.c")
-      file = "kernel/sched/fair.c";  // Includes it.
+    if (file.parent_path() == "kernel/sched")
+      file = "kernel/sched/fair.c";  // Includes them.
     arguments.push_back(file.replace_extension(".o"));
     arguments.push_back(
         absl::StrCat("CFLAGS_", file.filename().string(), "+=-Werror"));

@@ -62,6 +62,11 @@ static inline bool slice_out_of_quota(struct task_struct *p)
 	return false;
 }
 
+static inline bool slice_throttled_between(struct task_struct *p, int src, int dst)
+{
+	return throttled_lb_pair(task_group(p), src, dst);
+}
+
 static inline bool slice_eligible(struct rq *rq, struct task_struct *p)
 {
 	struct sched_entity *se = &p->se;

@@ -31,6 +31,11 @@ static inline bool slice_out_of_quota(struct task_struct *p)
 	return throttled_hierarchy(cfs_rq_of(&p->se));
 }
 
+static inline bool slice_throttled_between(struct task_struct *p, int src, int dst)
+{
+	return lb_throttled_hierarchy(p, src) || lb_throttled_hierarchy(p, dst);
+}
+
 static inline bool slice_eligible(struct rq *rq, struct task_struct *p)
 {
 	return entity_eligible(&rq->cfs, &p->se);

@@ -32,6 +32,8 @@
 #define SLICE_MAX_BACKOFF	6
 /* A task is not displaced until it has run this long since it woke. */
 #define SLICE_WAKE_GUARD_NS	(100 * NSEC_PER_USEC)
+/* Nothing is borrowed on a CPU that higher classes use this much of: 0.4%. */
+#define SLICE_URGENT_UTIL	(SCHED_CAPACITY_SCALE / 256)
 
 enum slice_bias { SLICE_NONE, SLICE_GRANT, SLICE_BORROW };
 
@@ -367,11 +369,18 @@ void __init slice_init(void)
 	}
 }
 
-/* Core scheduling and sched_ext pick without asking slice_pick(). */
-static bool slice_bypassed(struct rq *rq)
+/*
+ * Core scheduling and sched_ext pick without asking slice_pick().  And though a
+ * real-time task is never passed over, it can wake in the middle of one of the
+ * context switches that borrowing adds.  Needs no lock.
+ */
+static bool slice_unwelcome(struct rq *rq)
 {
-	return sched_core_enabled(rq) || scx_enabled();
+	return sched_core_enabled(rq) || scx_enabled() ||
+	       cpu_util_rt(rq) + cpu_util_dl(rq) >= SLICE_URGENT_UTIL;
 }
+
+#include "slice_spread.c"
 
 /* The current task wants another picked, at no cost to its own share. */
 static void slice_leave_cpu(struct rq *rq)
@@ -421,7 +430,8 @@ EXPORT_SYMBOL_FOR_KVM(sched_slice_give_back);
  * @ns: for how long
  *
  * The caller is waiting for @p, and gives way if they share a CPU.  Unlike
- * yield_to(), this forfeits none of its share, whatever the outcome.
+ * yield_to(), this forfeits none of its share, whatever the outcome.  If @p
+ * shares its CPU with another thread of its process, it may be moved first.
  */
 enum sched_slice_borrow sched_slice_borrow(struct task_struct *p, u64 ns)
 {
@@ -432,6 +442,10 @@ enum sched_slice_borrow sched_slice_borrow(struct task_struct *p, u64 ns)
 
 	if (READ_ONCE(p->on_cpu) || !READ_ONCE(p->on_rq))
 		return SCHED_BORROW_NEEDLESS;
+	if (slice_unwelcome(task_rq(p)))
+		return SCHED_BORROW_REFUSED;
+
+	slice_spread(p);
 
 	rq = task_rq_lock(p, &rf);
 	sr = slice_rq_of(rq);
@@ -440,7 +454,7 @@ enum sched_slice_borrow sched_slice_borrow(struct task_struct *p, u64 ns)
 		result = SCHED_BORROW_NEEDLESS;
 		goto unlock;
 	}
-	if (slice_bypassed(rq) || !slice_runnable(p) ||
+	if (slice_unwelcome(rq) || !slice_runnable(p) ||
 	    rq->nr_running != rq->cfs.h_nr_queued)
 		goto unlock;
 

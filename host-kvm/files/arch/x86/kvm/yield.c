@@ -20,8 +20,8 @@
 /* Long enough to answer an interrupt. */
 #define YIELD_ANSWER_NS		(50 * NSEC_PER_USEC)
 /* After a refusal, the target's runqueue is left alone for this long. */
-#define YIELD_RETRY_NS		(20 * NSEC_PER_USEC)
-/* The most runqueues that one exit may lock, besides the named vCPU's. */
+#define YIELD_RETRY_NS		(100 * NSEC_PER_USEC)
+/* The most vCPUs that one exit may ask for, besides the one that it names. */
 #define YIELD_MAX_TARGETS	8
 
 static bool __read_mostly ranked_yield = true;
@@ -131,19 +131,38 @@ static enum sched_slice_borrow borrow_for(struct kvm_vcpu *target, u64 ns)
 	return result;
 }
 
+static bool shares_cpu_with_sibling(struct kvm_vcpu *vcpu)
+{
+	int cpu = READ_ONCE(vcpu->cpu);
+	struct kvm_vcpu *sibling;
+	unsigned long i;
+
+	kvm_for_each_vcpu(i, sibling, vcpu->kvm) {
+		if (sibling != vcpu && READ_ONCE(sibling->cpu) == cpu &&
+		    READ_ONCE(sibling->arch.mp_state) == KVM_MP_STATE_RUNNABLE)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * A long run lets the target work together with its waiter.  On a CPU that a
+ * sibling needs too, it would go on long after the answer is there.
+ */
+static u64 run_length(struct kvm_vcpu *me, struct kvm_vcpu *target)
+{
+	if (has_interrupt_pending(target) &&
+	    (READ_ONCE(target->cpu) == me->cpu || shares_cpu_with_sibling(target)))
+		return YIELD_ANSWER_NS;
+	return READ_ONCE(borrow_ns);
+}
+
 static bool yield_to_vcpu(struct kvm_vcpu *me, struct kvm_vcpu *target,
 			  enum yield_rank rank)
 {
-	bool same_cpu = READ_ONCE(target->cpu) == me->cpu;
-	enum sched_slice_borrow result;
+	enum sched_slice_borrow result = borrow_for(target, run_length(me, target));
 	bool accepted;
 
-	/*
-	 * Elsewhere, a long run lets the two work together.  Here it would keep
-	 * us waiting for an answer that is already there.
-	 */
-	result = borrow_for(target, same_cpu && has_interrupt_pending(target) ?
-				    YIELD_ANSWER_NS : READ_ONCE(borrow_ns));
 	if (result == SCHED_BORROW_NEEDLESS)
 		return false;
 

@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Ranked directed yield.  Needs kvm.ranked_yield, PAUSE exits and two CPUs. */
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
 #include "apic.h"
 #include "slice.h"
 
@@ -242,6 +247,96 @@ static void test_interrupted_vcpu_is_chosen(void)
 	expect_the_last_to_be_chosen(OWES_AN_ANSWER);
 }
 
+/* The two vCPUs' threads, and two hogs that are processes of their own. */
+static pid_t stacked[4];
+
+static void *run_stacked(void *arg)
+{
+	struct kvm_vcpu *vcpu = arg;
+
+	WRITE_ONCE(stacked[vcpu->id], syscall(SYS_gettid));
+	return run_vcpu(vcpu);
+}
+
+static pid_t fork_hog(void)
+{
+	pid_t child = fork();
+
+	TEST_ASSERT(child >= 0, "Cannot fork");
+	if (!child) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		burn();
+		_exit(0);
+	}
+	return child;
+}
+
+/* The 39th field of a task's stat; the second ends with the last bracket. */
+static int cpu_of(pid_t task)
+{
+	char text[1024], *field;
+	FILE *file;
+	int i;
+
+	snprintf(text, sizeof(text), "/proc/self/task/%d/stat", task);
+	file = fopen(text, "r");
+	TEST_ASSERT(file && fgets(text, sizeof(text), file), "Cannot read a thread's stat");
+	fclose(file);
+
+	field = strrchr(text, ')');
+	for (i = 2; i < 39; i++)
+		field = strchr(field + 1, ' ');
+	return atoi(field);
+}
+
+static void guest_first_names_the_second(int id)
+{
+	struct kvm_slice *record = guest_enable(id);
+
+	x2apic_enable();
+	WRITE_ONCE(record->waiting_for, 1 + 1);
+	while (id == 0 && !READ_ONCE(stop)) {
+		guest_slice_call(KVM_SLICE_WAIT);
+		guest_work(20000);
+	}
+	guest_busy();
+}
+
+/* With two tasks on each CPU, the load balancer has no reason to part them. */
+static void test_stacked_vcpus_are_parted(void)
+{
+	cpu_set_t cpus[] = { nth_cpu(0), nth_cpu(1) }, both;
+	int i, round, parted = 0;
+	struct slice_vm t;
+
+	CPU_OR(&both, &cpus[0], &cpus[1]);
+	slice_vm_create(&t, 2, guest_first_names_the_second, true);
+	for (i = 0; i < 2; i++)
+		stacked[2 + i] = fork_hog();
+	for (i = 0; i < 2; i++)
+		start_on(&t, 0, run_stacked, t.vcpus[i]);
+	AWAIT(READ_ONCE(stacked[0]) && READ_ONCE(stacked[1]));
+
+	for (round = 0; round < 8; round++) {
+		for (i = 0; i < 4; i++)
+			sched_setaffinity(stacked[i], sizeof(both), &cpus[i / 2]);
+		usleep(25000);
+		TEST_ASSERT_EQ(cpu_of(stacked[0]), cpu_of(stacked[1]));
+
+		for (i = 0; i < 4; i++)
+			sched_setaffinity(stacked[i], sizeof(both), &both);
+		usleep(25000);
+		parted += cpu_of(stacked[0]) != cpu_of(stacked[1]);
+	}
+
+	for (i = 2; i < 4; i++) {
+		kill(stacked[i], SIGKILL);
+		waitpid(stacked[i], NULL, 0);
+	}
+	finish(&t);
+	TEST_ASSERT(parted >= 6, "The vCPUs were parted in %d rounds of 8", parted);
+}
+
 static const struct slice_case cases[] = {
 	{ "pause_loop_exits", test_pause_loop_exits },
 	{ "only_tight_pause_loops_exit", test_only_tight_pause_loops_exit },
@@ -252,6 +347,7 @@ static const struct slice_case cases[] = {
 	{ "kicked_vcpu_is_chosen", test_kicked_vcpu_is_chosen },
 	{ "interrupted_vcpu_is_chosen", test_interrupted_vcpu_is_chosen },
 	{ "vcpu_preempted_in_a_new_vmm_thread", test_vcpu_preempted_in_a_new_vmm_thread },
+	{ "stacked_vcpus_are_parted", test_stacked_vcpus_are_parted },
 };
 
 int main(int argc, char **argv)

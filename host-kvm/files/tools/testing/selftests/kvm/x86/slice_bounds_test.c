@@ -76,7 +76,7 @@ static void guest_hostile(int id, enum abuse abuse)
 			WRITE_ONCE(record->waiting_for, round % 3 + 1);
 			guest_slice_call(KVM_SLICE_WAIT);
 		}
-		/* Still as often as the host looks at a request that it has refused. */
+		/* Still more often than the host looks at a request that it has refused. */
 		if (!(abuse & FLOODS))
 			guest_pace();
 		if ((abuse & SLEEPS) && id && !(round % 100))
@@ -320,7 +320,7 @@ static void expect_never_passed_over(struct urgency urgent)
 	cpu_set_t all, second = nth_cpu(1);
 	int round, checked = 0;
 	struct slice_vm t;
-	u64 *seen;
+	u64 *seen, borrowed = 0;
 
 	start_hostile(&t, 3, GREEDY);
 	seen = addr_gva2hva(t.vm, (unsigned long)&progress);
@@ -338,6 +338,8 @@ static void expect_never_passed_over(struct urgency urgent)
 		u64 before;
 
 		usleep(1000 + 7 * round);
+		if (round == 20)
+			borrowed = vcpu_get_stat(t.vcpus[1], borrowed_runs);
 		if (!CPU_ISSET(sched_getcpu(), &second))
 			continue;
 
@@ -347,6 +349,10 @@ static void expect_never_passed_over(struct urgency urgent)
 		TEST_ASSERT(READ_ONCE(*seen) == before, "A vCPU ran in our place");
 		checked++;
 	}
+
+	/* A deadline task may have spent its time on the other CPU. */
+	TEST_ASSERT(checked < round || vcpu_get_stat(t.vcpus[1], borrowed_runs) == borrowed,
+		    "A CPU with real-time work was borrowed");
 
 	syscall(SYS_sched_setattr, 0, &normal, 0);
 	sched_setaffinity(0, sizeof(all), &all);
