@@ -57,7 +57,7 @@ TEST_F(Package, ManualAndCompletionKnowTheCommands) {
   EXPECT_EQ(Complete(script, {"c"}), "check compare\n");
   EXPECT_EQ(Complete(script, {"domain", ""}), "show enable disable\n");
   EXPECT_EQ(Complete(script, {"domain", "enable", "--com"}), "--commandline\n");
-  EXPECT_EQ(Complete(script, {"run", "--lab", "lo"}), "locks\n");
+  EXPECT_EQ(Complete(script, {"run", "--lab", "fa"}), "fairness\n");
   EXPECT_EQ(Complete(script, {"compare", "--format", "m"}), "markdown\n");
   EXPECT_EQ(Complete(script, {"run", "--out", "lo"}), "\n");
 }

@@ -188,6 +188,18 @@ TEST_F(Experiments, InterruptedRunCleansUpAndResumes) {
   EXPECT_EQ(ReadResults(out()).value().samples.size(), 4U);
 }
 
+TEST_F(Experiments, SuiteReportsAndKeepsWhatItHas) {
+  const std::vector<std::string> arguments = {
+      "suite",  "--lab", "--only", "ipi-pause-20",
+      "--runs", "1",     "--out",  out()};
+  const ProcessResult result = RunTool(arguments);
+  ASSERT_EQ(result.exit_status, 0) << result.error;
+  EXPECT_THAT(ReadFile(out() / "report.html").value_or(""),
+              HasSubstr("PAUSE 20"));
+  EXPECT_THAT(RunTool(arguments).error, HasSubstr("holds results already"));
+  EXPECT_EQ(ReadResults(out() / "ipi-pause-20").value().samples.size(), 2U);
+}
+
 TEST_F(Experiments, NeverFallsBackToEmulation) {
   MOVE_TO_LAB("--cpus", "1");
   ASSERT_OK(OutputOf({.argv = {"rm", "/dev/kvm"}}));

@@ -8,6 +8,7 @@
 #include "experiment/metrics.h"
 #include "experiment/plan.h"
 #include "experiment/soak.h"
+#include "experiment/suite.h"
 #include "support/testing.h"
 
 namespace pvslice {
@@ -57,6 +58,28 @@ TEST(ExperimentFile, EveryShippedOneMakesAPlan) {
                          LoadExperiment(name.stem(), Shipped()));
     ASSERT_OK(MakePlan(experiment, {}, 1));
   }
+}
+
+TEST(Suite, EveryPartIsARunThatPlans) {
+  ASSERT_OK_AND_ASSIGN(const std::vector<SuitePart> parts,
+                       SuiteParts(true, {}));
+  ASSERT_FALSE(parts.empty());
+  for (const SuitePart& part : parts) {
+    std::vector<std::string> arguments = {"run", "--lab", "--dry-run"};
+    arguments.insert(arguments.end(), part.arguments.begin(),
+                     part.arguments.end());
+    const ProcessResult result = RunTool(arguments);
+    EXPECT_EQ(result.exit_status, 0) << part.name << result.error;
+  }
+}
+
+TEST(Suite, RealHardwareGetsNoPartThatVariesTheLab) {
+  const std::string commands = RunTool({"suite", "--dry-run"}).output;
+  EXPECT_THAT(commands, testing::HasSubstr("--out=results/suite/pgbench\n"));
+  EXPECT_THAT(commands, testing::Not(testing::HasSubstr("--lab")));
+  EXPECT_THAT(SuiteParts(false, {"ipi-pause-5"}), FailsWith(2, "needs --lab"));
+  EXPECT_THAT(SuiteParts(true, {"lock"}), FailsWith(2, "locks"));
+  EXPECT_EQ(SuiteParts(false, {"TLB", "tlb"}).value().size(), 1U);
 }
 
 TEST(ExperimentFile, UserLocksHasAThreadToSpareAndItsOwnRseqArea) {

@@ -150,13 +150,7 @@ void AddRun(Command root) {
   Command command = root.Subcommand("run", "Measure an experiment");
   command.Required("EXPERIMENT", &flags->experiment,
                    "A TOML file, or the name of a shipped experiment");
-  Words shipped;
-  for (const auto& workload : WorkloadUnits()) {
-    if (workload.first != "command")
-      shipped.push_back(workload.first == "abuse" ? "fairness"
-                                                  : workload.first);
-  }
-  command.Suggest("EXPERIMENT", shipped);
+  command.Suggest("EXPERIMENT", absl::StrSplit(PVSLICE_EXPERIMENTS, ' '));
   command.Flag("--lab", &flags->lab, "Run on the emulated host");
   command.Option("--runs", &flags->runs,
                  "Samples of each variant in each case");

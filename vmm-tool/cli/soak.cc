@@ -20,6 +20,7 @@ struct SoakFlags {
   bool lockstep = false;
   std::string time = "20m";
   int seed = 1;
+  int slowdown = 20;
   std::string logs;
 };
 
@@ -27,6 +28,8 @@ absl::StatusOr<int> RunSoak(const SoakFlags& flags) {
   ASSIGN_OR_RETURN(const absl::Duration time,
                    ParseTime(flags.time, absl::Seconds(1)));
   if (flags.lockstep && !flags.lab) return BadInput("--lockstep needs --lab");
+  if (flags.slowdown < 1 || flags.slowdown > 100)
+    return BadInput("--slowdown must be from 1 to 100");
   const bool enter_lab = flags.lab && LabAccelerator().empty();
   if (!enter_lab) RETURN_IF_ERROR(CheckKvm());
   ASSIGN_OR_RETURN(const Workspace workspace,
@@ -40,7 +43,8 @@ absl::StatusOr<int> RunSoak(const SoakFlags& flags) {
     return RerunInLabWithLogs(workspace,
                               {.parallel = !flags.lockstep,
                                .cpus = kSoakCpus,
-                               .memory_mib = kSoakMemoryMib},
+                               .memory_mib = kSoakMemoryMib,
+                               .slowdown = flags.lockstep ? 1 : flags.slowdown},
                               logs, !flags.logs.empty(), false);
   }
   ASSIGN_OR_RETURN(const std::string summary,
@@ -62,6 +66,9 @@ void AddSoak(Command root) {
                "Use lockstep there instead; --time is then emulated time");
   command.Option("--time", &flags->time,
                  "How long to torture for (default: 20m)");
+  command.Option("--slowdown", &flags->slowdown,
+                 "How much slower than real time the parallel lab's clocks run "
+                 "(default: 20)");
   command.Option("--seed", &flags->seed,
                  "Seeds the flips of the host's switches (default: 1)");
   command.Option("--logs", &flags->logs,

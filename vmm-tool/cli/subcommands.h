@@ -12,6 +12,7 @@ void AddQueue(Command root);
 void AddBoot(Command root);
 void AddLab(Command root);
 void AddRun(Command root);
+void AddSuite(Command root);
 void AddSoak(Command root);
 void AddDomain(Command root);
 void AddCheck(Command root);

@@ -17,6 +17,7 @@
 #include "experiment/guests.h"
 #include "experiment/switches.h"
 #include "vm/kvm_stats.h"
+#include "vm/lab.h"
 #include "vm/vm.h"
 
 namespace pvslice {
@@ -72,14 +73,15 @@ absl::Status FlipSwitches(absl::Duration time, HostSwitches* switches,
   const auto one_of = [&](const std::vector<std::string>& values) {
     return values[(*random)() % values.size()];
   };
-  for (const absl::Duration end = MonotonicNow() + time;
+  for (const absl::Duration end = MonotonicNow() + time / LabSlowdown();
        MonotonicNow() < end;) {
     RETURN_IF_ERROR(switches->Set(
         {.parameters = {{"slice_ns", one_of({"0", "1", "5000", "50000",
                                              "100000", "100000"})},
                         {"ranked_yield", one_of({"Y", "Y", "N"})},
                         {"borrow_ns", one_of({"50000", "500000"})}}}));
-    RETURN_IF_ERROR(Sleep(absl::Milliseconds((*random)() % 500)));
+    RETURN_IF_ERROR(
+        Sleep(absl::Milliseconds((*random)() % 500) / LabSlowdown()));
   }
   return absl::OkStatus();
 }

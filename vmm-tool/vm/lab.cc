@@ -3,7 +3,9 @@
 
 #include <cstdlib>
 
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
+#include "base/interrupt.h"
 #include "base/status.h"
 #include "base/tree.h"
 #include "build/image.h"
@@ -24,6 +26,22 @@ constexpr const char* kRoot = "/host";
 std::string Variable(const char* name) {
   const char* value = getenv(name);
   return value != nullptr ? value : "";
+}
+
+// All CPUs read one TSC. In lockstep it counts the ticks of a 1 GHz clock. In
+// parallel mode it is this machine's, and a kernel that is told too high a rate
+// sees time pass slowly, provided that it has no PM timer to know better by.
+absl::StatusOr<std::string> ClockParameters(const LabOptions& options) {
+  if (!options.parallel) return "tsc_early_khz=1000000";
+  if (options.slowdown == 1) return "";
+  const absl::Duration start = MonotonicNow();
+  const uint64_t first = __builtin_ia32_rdtsc();
+  RETURN_IF_ERROR(Sleep(absl::Milliseconds(200)));
+  const uint64_t ticks = __builtin_ia32_rdtsc() - first;
+  const uint64_t khz =
+      1000 * ticks / absl::ToInt64Microseconds(MonotonicNow() - start);
+  return absl::StrCat("pmtmr=0 hpet=disable tsc_early_khz=",
+                      khz * options.slowdown);
 }
 
 // Lays this machine's files out under kRoot, and loads KVM.
@@ -113,19 +131,17 @@ absl::StatusOr<int> RunInLab(const Workspace& workspace,
       const Path kernel,
       BuildKernel(options.unpatched ? workspace.With(Flavour::Kind::kUnpatched)
                                     : workspace));
-  // All CPUs read one TSC, which in lockstep counts the ticks of a 1 GHz clock.
-  VmSpec spec = {
-      .name = "the lab's host",
-      .kernel = kernel / "bzImage",
-      .cpus = options.cpus,
-      .memory_mib = options.memory_mib,
-      .append = absl::StrCat("tsc=reliable no_timer_check",
-                             options.parallel ? " " : " tsc_early_khz=1000000 ",
-                             options.append),
-      .emulation = LabMachine(options),
-      .console_log = options.console_log,
-      .interactive = interactive,
-      .boot_timeout = kPatience};
+  ASSIGN_OR_RETURN(const std::string clock, ClockParameters(options));
+  VmSpec spec = {.name = "the lab's host",
+                 .kernel = kernel / "bzImage",
+                 .cpus = options.cpus,
+                 .memory_mib = options.memory_mib,
+                 .append = absl::StrCat("tsc=reliable no_timer_check ", clock,
+                                        " ", options.append),
+                 .emulation = LabMachine(options),
+                 .console_log = options.console_log,
+                 .interactive = interactive,
+                 .boot_timeout = kPatience};
   ASSIGN_OR_RETURN(spec.qemu, BuildQemu(workspace));
   ASSIGN_OR_RETURN(spec.initrd, BuildImage(workspace));
   std::vector<Words> commands = SetUpCommands(options, kernel);
@@ -158,6 +174,7 @@ absl::StatusOr<int> RunInLab(const Workspace& workspace,
       .environment = {{"PVSLICE_CACHE", workspace.cache},
                       {"PVSLICE_LINUX", workspace.flavour.name()},
                       {"PVSLICE_LAB", options.accelerator()},
+                      {"PVSLICE_LAB_SLOWDOWN", absl::StrCat(options.slowdown)},
                       {"PVSLICE_LAB_MACHINE",
                        options.parallel
                            ? "parallel"
@@ -179,5 +196,13 @@ absl::StatusOr<int> RunInLab(const Workspace& workspace,
 
 std::string LabAccelerator() { return Variable("PVSLICE_LAB"); }
 std::string LabDescription() { return Variable("PVSLICE_LAB_MACHINE"); }
+
+int LabSlowdown() {
+  int slowdown = 1;
+  return absl::SimpleAtoi(Variable("PVSLICE_LAB_SLOWDOWN"), &slowdown) &&
+                 slowdown > 0
+             ? slowdown
+             : 1;
+}
 
 }  // namespace pvslice

@@ -18,6 +18,8 @@ struct LabOptions {
   int memory_mib = 2048;
   int quantum = 2000;  // Instructions in a CPU's turn.
   int pause_cost = 10;
+  // In parallel mode: the host's clocks run this many times slower than ours.
+  int slowdown = 1;
   bool unpatched = false;  // Upstream's kernel as the host.
   bool libvirt = false;    // The patched libvirtd runs on the host.
   std::string append;
@@ -46,6 +48,7 @@ absl::StatusOr<int> RunInLab(const Workspace& workspace,
 // What RunInLab() tells its command about the lab; empty outside it.
 std::string LabAccelerator();
 std::string LabDescription();
+int LabSlowdown();  // 1 outside it.
 
 }  // namespace pvslice
 

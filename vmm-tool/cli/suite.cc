@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// pvslice suite: every benchmark, one `pvslice run` after another.
+#include "experiment/suite.h"
+
+#include <iostream>
+#include <memory>
+
+#include "absl/strings/str_join.h"
+#include "base/process.h"
+#include "base/status.h"
+#include "base/tree.h"
+#include "cli/lab_flags.h"
+#include "cli/subcommands.h"
+#include "experiment/settings.h"
+#include "report/load.h"
+#include "report/page.h"
+#include "results/store.h"
+
+namespace pvslice {
+namespace {
+
+using Words = std::vector<std::string>;
+
+struct SuiteFlags {
+  bool lab = false;
+  Words only;
+  std::optional<std::string> runs;
+  std::string flavour;
+  std::string out = "results/suite";
+  bool resume = false;
+  bool dry_run = false;
+};
+
+bool HasSamples(const Path& folder) {
+  const absl::StatusOr<Results> stored = ReadResults(folder);
+  return stored.ok() && !stored->samples.empty();
+}
+
+Words CommandOf(const SuitePart& part, const SuiteFlags& flags) {
+  const Path out = Path(flags.out) / part.name;
+  Words words = {"pvslice", "run"};
+  words.insert(words.end(), part.arguments.begin(), part.arguments.end());
+  if (flags.lab) words.emplace_back("--lab");
+  if (flags.runs) words.push_back("--runs=" + *flags.runs);
+  if (!flags.flavour.empty()) words.push_back("--linux=" + flags.flavour);
+  words.push_back("--out=" + out.string());
+  if (flags.resume && HasSamples(out)) words.emplace_back("--resume");
+  return words;
+}
+
+absl::StatusOr<int> RunPart(Words command) {
+  command.front() = OwnExecutable();
+  ASSIGN_OR_RETURN(Process run, Process::Start({.argv = command}));
+  const absl::StatusOr<int> status = run.Wait();
+  // If we were interrupted, it has guests to end and switches to put back.
+  run.Stop(absl::Minutes(1));
+  return status;
+}
+
+// Of all that the folder holds, so that parts can be run at different times.
+absl::Status WriteReport(const Path& out) {
+  ASSIGN_OR_RETURN(const std::vector<SuitePart> all, SuiteParts(true, {}));
+  Words folders;
+  for (const SuitePart& part : all) {
+    if (HasSamples(out / part.name)) folders.push_back(out / part.name);
+  }
+  if (folders.empty()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const std::vector<Analysis> analyses,
+                   LoadAnalyses(folders, {}, std::cerr));
+  RETURN_IF_ERROR(ReplaceFile(out / "report.html", AnalysesAsPage(analyses)));
+  std::cerr << "the report is " << (out / "report.html").string() << "\n";
+  return absl::OkStatus();
+}
+
+absl::StatusOr<int> RunSuite(const SuiteFlags& flags) {
+  ASSIGN_OR_RETURN(const std::vector<SuitePart> parts,
+                   SuiteParts(flags.lab, flags.only));
+  if (flags.runs)
+    RETURN_IF_ERROR(
+        WithContext(ParseInteger(*flags.runs, 1, 1000).status(), "--runs"));
+  RETURN_IF_ERROR(Workspace::FromEnvironment(flags.flavour).status());
+  if (flags.dry_run) {
+    for (const SuitePart& part : parts)
+      std::cout << absl::StrJoin(CommandOf(part, flags), " ") << "\n";
+    return 0;
+  }
+  for (const SuitePart& part : parts) {
+    const Path out = Path(flags.out) / part.name;
+    if (!flags.resume && HasSamples(out))
+      return BadInput(
+          out.string(),
+          " holds results already; name another --out, or add --resume");
+  }
+
+  Words failed;
+  for (const SuitePart& part : parts) {
+    std::cerr << "suite: " << part.name << "\n";
+    ASSIGN_OR_RETURN(const int status, RunPart(CommandOf(part, flags)));
+    if (status == kExitFailed || status == kExitTimedOut) {
+      failed.push_back(part.name);
+    } else if (status != 0) {
+      return status;  // It has said why, and the rest would fare no better.
+    }
+  }
+  RETURN_IF_ERROR(WriteReport(flags.out));
+  if (!failed.empty())
+    return Failed("these parts failed: ", absl::StrJoin(failed, ", "),
+                  "; --resume tries them again");
+  return 0;
+}
+
+}  // namespace
+
+void AddSuite(Command root) {
+  auto flags = std::make_shared<SuiteFlags>();
+  Command command =
+      root.Subcommand("suite", "Run every benchmark, and write one report");
+  command.Flag("--lab", &flags->lab,
+               "Run on the emulated host, and vary its settings too");
+  command.List("--only", &flags->only,
+               "Only these parts; --dry-run shows them all");
+  command.Option("--runs", &flags->runs,
+                 "Samples of each variant in each case (default: 10)");
+  AddLinuxFlag(command, &flags->flavour);
+  command.Option(
+      "--out", &flags->out,
+      "Gets a results folder for each part (default: results/suite)");
+  command.Flag("--resume", &flags->resume, "Continue the suite in --out");
+  command.Flag("--dry-run", &flags->dry_run,
+               "Print each part's command and stop");
+  command.OnRun([flags] { return RunSuite(*flags); });
+}
+
+}  // namespace pvslice
