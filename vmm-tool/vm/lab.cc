@@ -5,7 +5,6 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
-#include "base/interrupt.h"
 #include "base/status.h"
 #include "base/tree.h"
 #include "build/image.h"
@@ -26,22 +25,6 @@ constexpr const char* kRoot = "/host";
 std::string Variable(const char* name) {
   const char* value = getenv(name);
   return value != nullptr ? value : "";
-}
-
-// All CPUs read one TSC. In lockstep it counts the ticks of a 1 GHz clock. In
-// parallel mode it is this machine's, and a kernel that is told too high a rate
-// sees time pass slowly, provided that it has no PM timer to know better by.
-absl::StatusOr<std::string> ClockParameters(const LabOptions& options) {
-  if (!options.parallel) return "tsc_early_khz=1000000";
-  if (options.slowdown == 1) return "";
-  const absl::Duration start = MonotonicNow();
-  const uint64_t first = __builtin_ia32_rdtsc();
-  RETURN_IF_ERROR(Sleep(absl::Milliseconds(200)));
-  const uint64_t ticks = __builtin_ia32_rdtsc() - first;
-  const uint64_t khz =
-      1000 * ticks / absl::ToInt64Microseconds(MonotonicNow() - start);
-  return absl::StrCat("pmtmr=0 hpet=disable tsc_early_khz=",
-                      khz * options.slowdown);
 }
 
 // Lays this machine's files out under kRoot, and loads KVM.
@@ -95,10 +78,14 @@ absl::Status LabOptions::Validate() const {
 }
 
 std::vector<std::string> LabMachine(const LabOptions& options) {
-  Words words = {
-      "-machine", "q35,smm=off,sata=off,smbus=off,i8042=off",
-      "-cpu",     "EPYC,+svm,+npt,+pause-filter,+pfthreshold,check=off",
-      "-accel",   options.parallel ? "tcg,thread=multi" : "tcg,thread=single"};
+  Words words = {"-machine",
+                 "q35,smm=off,sata=off,smbus=off,i8042=off",
+                 "-cpu",
+                 "EPYC,+svm,+npt,+pause-filter,+pfthreshold,check=off",
+                 "-accel",
+                 options.parallel ? absl::StrCat("tcg,thread=multi,slowdown=",
+                                                 options.slowdown)
+                                  : "tcg,thread=single"};
   if (!options.parallel) {
     words.insert(words.end(),
                  {"-icount", absl::StrCat("shift=0,quantum=", options.quantum,
@@ -131,17 +118,19 @@ absl::StatusOr<int> RunInLab(const Workspace& workspace,
       const Path kernel,
       BuildKernel(options.unpatched ? workspace.With(Flavour::Kind::kUnpatched)
                                     : workspace));
-  ASSIGN_OR_RETURN(const std::string clock, ClockParameters(options));
-  VmSpec spec = {.name = "the lab's host",
-                 .kernel = kernel / "bzImage",
-                 .cpus = options.cpus,
-                 .memory_mib = options.memory_mib,
-                 .append = absl::StrCat("tsc=reliable no_timer_check ", clock,
-                                        " ", options.append),
-                 .emulation = LabMachine(options),
-                 .console_log = options.console_log,
-                 .interactive = interactive,
-                 .boot_timeout = kPatience};
+  // All CPUs read one TSC, which in lockstep counts the ticks of a 1 GHz clock.
+  VmSpec spec = {
+      .name = "the lab's host",
+      .kernel = kernel / "bzImage",
+      .cpus = options.cpus,
+      .memory_mib = options.memory_mib,
+      .append = absl::StrCat("tsc=reliable no_timer_check",
+                             options.parallel ? " " : " tsc_early_khz=1000000 ",
+                             options.append),
+      .emulation = LabMachine(options),
+      .console_log = options.console_log,
+      .interactive = interactive,
+      .boot_timeout = kPatience};
   ASSIGN_OR_RETURN(spec.qemu, BuildQemu(workspace));
   ASSIGN_OR_RETURN(spec.initrd, BuildImage(workspace));
   std::vector<Words> commands = SetUpCommands(options, kernel);
