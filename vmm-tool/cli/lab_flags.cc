@@ -13,6 +13,9 @@ void AddLabFlags(Command& command, const std::string& prefix,
                  LabOptions* options) {
   command.Flag(prefix + "parallel", &options->parallel,
                "Give each of the lab's CPUs a thread, in place of lockstep");
+  command.Option(
+      prefix + "slowdown", &options->slowdown,
+      "In parallel mode, run its clocks this many times slower (default: 1)");
   command.Option(prefix + "quantum", &options->quantum,
                  "Instructions in a lockstep CPU's turn (default: 2000)");
   command.Option(prefix + "pause-cost", &options->pause_cost,

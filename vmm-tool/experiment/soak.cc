@@ -27,7 +27,7 @@ constexpr int kSoakGuests = 2;
 constexpr int kSoakVcpus = 4 * kSoakCpus / kSoakGuests;
 constexpr absl::Duration kRound = absl::Minutes(1);
 // Emulated twice over, with KASAN and lockdep on both levels.
-constexpr absl::Duration kSoakPatience = absl::Minutes(15);
+absl::Duration Patience() { return absl::Minutes(15) / LabSlowdown(); }
 
 struct Tortured {
   std::unique_ptr<Vm> vm;
@@ -36,7 +36,7 @@ struct Tortured {
 
 absl::Status Shell(Vm& vm, const std::string& script) {
   ASSIGN_OR_RETURN(const int status,
-                   vm.Run({.argv = {"sh", "-c", script}}, kSoakPatience));
+                   vm.Run({.argv = {"sh", "-c", script}}, Patience()));
   return status == 0 ? absl::OkStatus()
                      : Failed(vm.spec().name, ": `", script, "` failed; see ",
                               vm.spec().console_log.string());
@@ -59,7 +59,7 @@ absl::StatusOr<std::vector<Tortured>> BootGuests(const SoakFiles& files,
                                  .features = {.pv_slice = true},
                                  .console_log = logs / (name + ".log"),
                                  .host_cpus = AllowedCpus(kSoakCpus),
-                                 .boot_timeout = kSoakPatience}));
+                                 .boot_timeout = Patience()}));
     ASSIGN_OR_RETURN(KvmStats stats, KvmStats::Attach(vm->pid()));
     RETURN_IF_ERROR(vm->Boot().status());
     RETURN_IF_ERROR(Shell(*vm, "insmod /torture.ko"));
@@ -99,13 +99,13 @@ absl::Status StartTorture(Vm& vm, size_t turn) {
                            {"workload", turn % 2 == 0 ? "futex" : "user-locks"},
                            {"threads", kSoakVcpus + 1},
                            {"user_lock", "asking"}}));
-  return vm.Expect("begin", kSoakPatience).status();
+  return vm.Expect("begin", Patience()).status();
 }
 
 absl::Status StopTorture(Vm& vm) {
   RETURN_IF_ERROR(vm.Send({{"op", "stop"}}));
   for (const char* event : {"end", "result"})
-    RETURN_IF_ERROR(vm.Expect(event, kSoakPatience).status());
+    RETURN_IF_ERROR(vm.Expect(event, Patience()).status());
   // Lockdep turns itself off at its first finding, or when its tables are full.
   return Shell(
       vm, "rmmod locktorture && grep -q 'debug_locks: *1' /proc/lockdep_stats");

@@ -68,6 +68,10 @@ absl::Status LabOptions::Validate() const {
     return BadInput("the quantum must be from 600 to 60000");
   if (pause_cost < 1 || pause_cost > 100)
     return BadInput("the cost of PAUSE must be from 1 to 100");
+  if (slowdown < 1 || slowdown > 100)
+    return BadInput("the slowdown must be from 1 to 100");
+  if (slowdown != 1 && !parallel)
+    return BadInput("only the lab's parallel mode can be slowed down");
   for (const Path& share : shares) {
     std::error_code ignored;
     if (!std::filesystem::is_directory(share, ignored)) {
@@ -166,7 +170,11 @@ absl::StatusOr<int> RunInLab(const Workspace& workspace,
                       {"PVSLICE_LAB_SLOWDOWN", absl::StrCat(options.slowdown)},
                       {"PVSLICE_LAB_MACHINE",
                        options.parallel
-                           ? "parallel"
+                           ? absl::StrCat("parallel",
+                                          options.slowdown == 1
+                                              ? ""
+                                              : absl::StrCat(", slowdown ",
+                                                             options.slowdown))
                            : absl::StrCat("lockstep, quantum ", options.quantum,
                                           ", PAUSE ", options.pause_cost)}},
       .on_console = interactive};
