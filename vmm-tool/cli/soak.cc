@@ -65,7 +65,7 @@ void AddSoak(Command root) {
   command.Flag("--lockstep", &flags->lockstep,
                "Use lockstep there instead; --time is then emulated time");
   command.Option("--time", &flags->time,
-                 "How long to torture for (default: 20m)");
+                 "How long to torture for, at least (default: 20m)");
   command.Option("--slowdown", &flags->slowdown,
                  "How much slower than real time the parallel lab's clocks run "
                  "(default: 20)");

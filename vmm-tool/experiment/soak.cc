@@ -4,6 +4,7 @@
 #include <array>
 #include <iostream>
 #include <random>
+#include <thread>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
@@ -68,20 +69,22 @@ absl::StatusOr<std::vector<Tortured>> BootGuests(const SoakFiles& files,
   return guests;
 }
 
-absl::Status FlipSwitches(absl::Duration time, HostSwitches* switches,
-                          std::mt19937_64* random) {
+// Real time, which a slowed lab's clock is not.
+absl::Duration RealNow() { return MonotonicNow() * LabSlowdown(); }
+
+absl::Status FlipSwitches(const std::stop_token& stop, uint64_t seed) {
+  HostSwitches switches;
+  std::mt19937_64 random(seed);
   const auto one_of = [&](const std::vector<std::string>& values) {
-    return values[(*random)() % values.size()];
+    return values[random() % values.size()];
   };
-  for (const absl::Duration end = MonotonicNow() + time / LabSlowdown();
-       MonotonicNow() < end;) {
-    RETURN_IF_ERROR(switches->Set(
+  while (!stop.stop_requested()) {
+    RETURN_IF_ERROR(switches.Set(
         {.parameters = {{"slice_ns", one_of({"0", "1", "5000", "50000",
                                              "100000", "100000"})},
                         {"ranked_yield", one_of({"Y", "Y", "N"})},
                         {"borrow_ns", one_of({"50000", "500000"})}}}));
-    RETURN_IF_ERROR(
-        Sleep(absl::Milliseconds((*random)() % 500) / LabSlowdown()));
+    RETURN_IF_ERROR(Sleep(absl::Milliseconds(random() % 500) / LabSlowdown()));
   }
   return absl::OkStatus();
 }
@@ -177,20 +180,24 @@ absl::StatusOr<std::string> Soak(const SoakFiles& files, absl::Duration time,
         "the soak needs a host kernel with our patches; add --lab to use an "
         "emulated one");
   ASSIGN_OR_RETURN(const std::vector<Tortured> guests, BootGuests(files, logs));
-  HostSwitches switches;
-  std::mt19937_64 random(seed);
+  absl::Status flipped;
+  std::jthread flipper(
+      [&](const std::stop_token& stop) { flipped = FlipSwitches(stop, seed); });
+  const absl::Duration start = RealNow();
   size_t turn = 0;
   for (absl::Duration done; done < time; ++turn) {
     for (size_t i = 0; i < guests.size(); ++i)
       RETURN_IF_ERROR(StartTorture(*guests[i].vm, turn + i));
-    const absl::Duration length = std::min(kRound, time - done);
-    RETURN_IF_ERROR(FlipSwitches(length, &switches, &random));
+    RETURN_IF_ERROR(Sleep(std::min(kRound, time - done) / LabSlowdown()));
     for (const Tortured& guest : guests)
       RETURN_IF_ERROR(StopTorture(*guest.vm));
     RETURN_IF_ERROR(CheckLogs(guests));
-    done += length;
+    done = std::min(time, absl::Trunc(RealNow() - start, absl::Seconds(1)));
     std::cerr << "[" << done << "/" << time << "] no warning\n";
   }
+  flipper.request_stop();
+  flipper.join();
+  RETURN_IF_ERROR(flipped);
   return Summary(guests);
 }
 
