@@ -36,8 +36,10 @@ struct Tortured {
 };
 
 absl::Status Shell(Vm& vm, const std::string& script) {
-  ASSIGN_OR_RETURN(const int status,
-                   vm.Run({.argv = {"sh", "-c", script}}, Patience()));
+  // One stuck vCPU can hang the command and leave the agent be.
+  ASSIGN_OR_RETURN(
+      const int status,
+      vm.Run({.argv = {"sh", "-c", script}, .limit = Patience()}, Patience()));
   return status == 0 ? absl::OkStatus()
                      : Failed(vm.spec().name, ": `", script, "` failed; see ",
                               vm.spec().console_log.string());

@@ -133,7 +133,10 @@ absl::StatusOr<int> Vm::Run(const GuestCommand& command,
                         {"directory", command.directory.string()},
                         {"environment", command.environment},
                         {"on_console", command.on_console}}));
+  const absl::Duration end = MonotonicNow() + command.limit;
   while (true) {
+    if (MonotonicNow() > end)
+      return Explain(TimedOut("`", command.argv.back(), "` has not ended"));
     ASSIGN_OR_RETURN(const Json message, Receive(patience));
     if (Field<std::string>(message, "event") == "exit") {
       return Field<int>(message, "status", kExitFailed) & 0xff;

@@ -20,6 +20,7 @@ struct GuestCommand {
   Path directory;  // Inside that.
   std::map<std::string, std::string> environment;
   bool on_console = false;  // Otherwise its output becomes ours.
+  absl::Duration limit = absl::InfiniteDuration();
 };
 
 // Every error quotes the end of the console, and names the log.
