@@ -20,7 +20,7 @@ struct SoakFlags {
   bool lockstep = false;
   std::string time = "20m";
   int seed = 1;
-  int slowdown = 10;
+  int slowdown = 20;
   std::string logs;
 };
 
@@ -68,7 +68,7 @@ void AddSoak(Command root) {
                  "How long to torture for, at least (default: 20m)");
   command.Option("--slowdown", &flags->slowdown,
                  "How much slower than real time the parallel lab's clocks run "
-                 "(default: 10)");
+                 "(default: 20)");
   command.Option("--seed", &flags->seed,
                  "Seeds the flips of the host's switches (default: 1)");
   command.Option("--logs", &flags->logs,
