@@ -51,7 +51,7 @@ Words CommandOf(const SuitePart& part, const SuiteFlags& flags) {
 absl::StatusOr<int> RunPart(Words command) {
   command.front() = OwnExecutable();
   ASSIGN_OR_RETURN(Process run, Process::Start({.argv = command}));
-  const absl::StatusOr<int> status = run.Wait();
+  absl::StatusOr<int> status = run.Wait();
   // If we were interrupted, it has guests to end and switches to put back.
   run.Stop(absl::Minutes(1));
   return status;
