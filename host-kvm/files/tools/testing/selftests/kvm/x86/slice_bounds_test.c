@@ -219,9 +219,11 @@ static void limit_vcpus(const char *name, const char *value)
 	static const char * const levels[] = {
 		CGROUP_TEST "/vm", CGROUP_TEST "/vm/vcpu1", CGROUP_TEST "/vm/vcpu2",
 	};
+	cpu_set_t second = nth_cpu(1);
+	char cpus[16];
 	int i;
 
-	write_file(CGROUP_ROOT, "cgroup.subtree_control", "+cpu");
+	write_file(CGROUP_ROOT, "cgroup.subtree_control", "+cpu +cpuset");
 	TEST_ASSERT_EQ(mkdir(CGROUP_TEST, 0755), 0);
 	write_file(CGROUP_TEST, "cgroup.procs", "0");
 	for (i = 0; i < ARRAY_SIZE(levels); i++) {
@@ -229,9 +231,15 @@ static void limit_vcpus(const char *name, const char *value)
 		write_file(levels[i], "cgroup.type", "threaded");
 		vcpu_cgroups[i] = i ? levels[i] : NULL;
 	}
-	write_file(CGROUP_TEST, "cgroup.subtree_control", "+cpu");
+	write_file(CGROUP_TEST, "cgroup.subtree_control", "+cpu +cpuset");
 	write_file(levels[0], "cgroup.subtree_control", "+cpu");
 	write_file(levels[0], name, value);
+
+	/* A cgroup's weight may be scaled by the number of CPUs that it can keep busy. */
+	for (i = 0; !CPU_ISSET(i, &second); i++)
+		;
+	snprintf(cpus, sizeof(cpus), "%d", i);
+	write_file(levels[0], "cpuset.cpus", cpus);
 }
 
 static void remove_limit(void)
