@@ -53,7 +53,7 @@ absl::StatusOr<Plan> PlanOf(const RunFlags& flags, const Workspace& workspace) {
     if (parsed.ok()) *value = *parsed;
     return WithContext(parsed.status(), flag);
   };
-  RETURN_IF_ERROR(count("--runs", flags.runs, 1000, &experiment.runs));
+  RETURN_IF_ERROR(count("--runs", flags.runs, kMostRuns, &experiment.runs));
   RETURN_IF_ERROR(
       count("--host-cpus", flags.host_cpus, 1024, &experiment.host_cpus));
   if (!flags.variants.empty()) experiment.variants = flags.variants;
@@ -93,14 +93,8 @@ absl::StatusOr<Path> ResultsFolder(const RunFlags& flags, const Plan& plan) {
            (name + absl::FormatTime("-%Y%m%d-%H%M%S", absl::Now(),
                                     absl::LocalTimeZone()));
   }
-  // The store checks this too, but only after the builds.
-  const absl::StatusOr<Results> stored = ReadResults(flags.out);
-  if (flags.resume) RETURN_IF_ERROR(stored.status());
-  if (!flags.resume && stored.ok() && !stored->samples.empty()) {
-    return BadInput(
-        flags.out,
-        " holds results already; name another --out, or add --resume");
-  }
+  RETURN_IF_ERROR(flags.resume ? ReadResults(flags.out).status()
+                               : RefuseToOverwrite(flags.out));
   return Resolved(flags.out);
 }
 

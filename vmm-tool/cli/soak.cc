@@ -28,8 +28,11 @@ absl::StatusOr<int> RunSoak(const SoakFlags& flags) {
   ASSIGN_OR_RETURN(const absl::Duration time,
                    ParseTime(flags.time, absl::Seconds(1)));
   if (flags.lockstep && !flags.lab) return BadInput("--lockstep needs --lab");
-  if (flags.slowdown < 1 || flags.slowdown > 100)
-    return BadInput("--slowdown must be from 1 to 100");
+  const LabOptions lab = {.parallel = !flags.lockstep,
+                          .cpus = kSoakCpus,
+                          .memory_mib = kSoakMemoryMib,
+                          .slowdown = flags.lockstep ? 1 : flags.slowdown};
+  RETURN_IF_ERROR(lab.Validate());
   const bool enter_lab = flags.lab && LabAccelerator().empty();
   if (!enter_lab) RETURN_IF_ERROR(CheckKvm());
   ASSIGN_OR_RETURN(const Workspace workspace,
@@ -39,14 +42,8 @@ absl::StatusOr<int> RunSoak(const SoakFlags& flags) {
                                                        : Resolved(flags.logs));
   RETURN_IF_ERROR(AsBadInput(MakeDirectories(logs)));
   ASSIGN_OR_RETURN(const SoakFiles files, BuildSoakFiles(workspace));
-  if (enter_lab) {
-    return RerunInLabWithLogs(workspace,
-                              {.parallel = !flags.lockstep,
-                               .cpus = kSoakCpus,
-                               .memory_mib = kSoakMemoryMib,
-                               .slowdown = flags.lockstep ? 1 : flags.slowdown},
-                              logs, !flags.logs.empty(), false);
-  }
+  if (enter_lab)
+    return RerunInLabWithLogs(workspace, lab, logs, !flags.logs.empty(), false);
   ASSIGN_OR_RETURN(const std::string summary,
                    Soak(files, time, flags.seed, logs));
   std::cout << summary << "No kernel gave a warning. The logs are in "

@@ -11,7 +11,7 @@
 #include "base/tree.h"
 #include "cli/lab_flags.h"
 #include "cli/subcommands.h"
-#include "experiment/settings.h"
+#include "experiment/experiment.h"
 #include "report/load.h"
 #include "report/page.h"
 #include "results/store.h"
@@ -30,11 +30,6 @@ struct SuiteFlags {
   bool resume = false;
   bool dry_run = false;
 };
-
-bool HasSamples(const Path& folder) {
-  const absl::StatusOr<Results> stored = ReadResults(folder);
-  return stored.ok() && !stored->samples.empty();
-}
 
 Words CommandOf(const SuitePart& part, const SuiteFlags& flags) {
   const Path out = Path(flags.out) / part.name;
@@ -76,8 +71,8 @@ absl::StatusOr<int> RunSuite(const SuiteFlags& flags) {
   ASSIGN_OR_RETURN(const std::vector<SuitePart> parts,
                    SuiteParts(flags.lab, flags.only));
   if (flags.runs)
-    RETURN_IF_ERROR(
-        WithContext(ParseInteger(*flags.runs, 1, 1000).status(), "--runs"));
+    RETURN_IF_ERROR(WithContext(
+        ParseInteger(*flags.runs, 1, kMostRuns).status(), "--runs"));
   RETURN_IF_ERROR(Workspace::FromEnvironment(flags.flavour).status());
   if (flags.dry_run) {
     for (const SuitePart& part : parts)
@@ -85,11 +80,8 @@ absl::StatusOr<int> RunSuite(const SuiteFlags& flags) {
     return 0;
   }
   for (const SuitePart& part : parts) {
-    const Path out = Path(flags.out) / part.name;
-    if (!flags.resume && HasSamples(out))
-      return BadInput(
-          out.string(),
-          " holds results already; name another --out, or add --resume");
+    if (!flags.resume)
+      RETURN_IF_ERROR(RefuseToOverwrite(Path(flags.out) / part.name));
   }
 
   Words failed;

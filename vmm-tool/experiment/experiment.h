@@ -16,6 +16,7 @@
 namespace pvslice {
 
 inline constexpr int kExperimentVersion = 1;
+inline constexpr int kMostRuns = 1000;
 
 using Assignment = std::pair<std::string, std::string>;
 

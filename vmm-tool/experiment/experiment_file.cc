@@ -144,7 +144,7 @@ class Reader {
       for (const auto& [name, unit] : WorkloadUnits()) names.push_back(name);
       ASSIGN_OR_RETURN(experiment_.workload, Choose("workload", text, names));
     } else if (key == "runs") {
-      ASSIGN_OR_RETURN(experiment_.runs, ParseInteger(text, 1, 1000));
+      ASSIGN_OR_RETURN(experiment_.runs, ParseInteger(text, 1, kMostRuns));
     } else if (key == "host_cpus") {
       ASSIGN_OR_RETURN(experiment_.host_cpus, ParseInteger(text, 1, 1024));
     } else {

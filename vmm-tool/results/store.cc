@@ -205,4 +205,16 @@ absl::StatusOr<Results> ReadResults(const Path& dir_or_file) {
   return std::move(file.results);
 }
 
+bool HasSamples(const Path& dir) {
+  const absl::StatusOr<Results> stored = ReadResults(dir);
+  return stored.ok() && !stored->samples.empty();
+}
+
+absl::Status RefuseToOverwrite(const Path& dir) {
+  if (!HasSamples(dir)) return absl::OkStatus();
+  return BadInput(
+      dir.string(),
+      " holds results already; name another --out, or add --resume");
+}
+
 }  // namespace pvslice

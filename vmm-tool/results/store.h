@@ -47,6 +47,11 @@ class ResultsWriter {
 // Every failure is bad input.
 absl::StatusOr<Results> ReadResults(const Path& dir_or_file);
 
+bool HasSamples(const Path& dir);
+
+// ResultsWriter::Create() would refuse too, but only after the builds.
+absl::Status RefuseToOverwrite(const Path& dir);
+
 }  // namespace pvslice
 
 #endif  // PVSLICE_RESULTS_STORE_H_

@@ -124,16 +124,23 @@ static void test_pause_exit_lends_a_cpu(void)
 	kvm_vm_free(t.vm);
 }
 
-static void guest_first_names_the_last(int id)
+static void guest_first_names(int id, int target, int work_between)
 {
 	struct kvm_slice *record = guest_enable(id);
 
 	/* KVM cannot look up the last vCPU's APIC ID until an APIC is touched. */
 	x2apic_enable();
-	WRITE_ONCE(record->waiting_for, 2 + 1);
-	while (id == 0 && !READ_ONCE(stop))
+	WRITE_ONCE(record->waiting_for, target + 1);
+	while (id == 0 && !READ_ONCE(stop)) {
 		guest_slice_call(KVM_SLICE_WAIT);
+		guest_work(work_between);
+	}
 	guest_busy();
+}
+
+static void guest_first_names_the_last(int id)
+{
+	guest_first_names(id, 2, 0);
 }
 
 static void test_named_vcpu_is_chosen(void)
@@ -291,15 +298,7 @@ static int cpu_of(pid_t task)
 
 static void guest_first_names_the_second(int id)
 {
-	struct kvm_slice *record = guest_enable(id);
-
-	x2apic_enable();
-	WRITE_ONCE(record->waiting_for, 1 + 1);
-	while (id == 0 && !READ_ONCE(stop)) {
-		guest_slice_call(KVM_SLICE_WAIT);
-		guest_work(20000);
-	}
-	guest_busy();
+	guest_first_names(id, 1, 20000);
 }
 
 /* With two tasks on each CPU, the load balancer has no reason to part them. */
