@@ -221,6 +221,18 @@ TEST(Metrics, FollowTheirDefinitions) {
   }
 }
 
+TEST(Metrics, NeighbourIsOwedNothingOfRealTimeThreadsTime) {
+  Observation seen = Observed();
+  // A twentieth of the four CPUs, of which the neighbour would have had half.
+  seen.realtime = {.wakeup_p99 = absl::Microseconds(30),
+                   .cpu_time = seen.elapsed / 5};
+  ASSERT_OK_AND_ASSIGN(const Sample sample,
+                       MakeSample(OnlyCase(""), {}, 4, seen));
+  EXPECT_NEAR(sample.metrics.at("neighbour_cpu_share"), 45, 1e-9);
+  EXPECT_NEAR(sample.metrics.at("neighbour_share_deficit"), 2.5, 1e-9);
+  EXPECT_EQ(sample.metrics.at("realtime_wakeup_p99"), 30);
+}
+
 TEST(Metrics, StockGuestReportsNoHolderPreemptions) {
   ASSERT_OK_AND_ASSIGN(
       const Sample sample,

@@ -50,8 +50,10 @@ void AddNeighbours(const Case& of, int host_cpus, const Observation& seen,
     worst_p99_ns =
         std::max(worst_p99_ns, Field<double>(neighbour.result, "p99_ns"));
   }
-  const double share =
-      100 * absl::FDivDuration(cpu_time, seen.elapsed) / host_cpus;
+  const auto percent = [&](absl::Duration used) {
+    return 100 * absl::FDivDuration(used, seen.elapsed) / host_cpus;
+  };
+  const double share = percent(cpu_time);
   sample->metrics["neighbour_cpu_share"] = share;
   if (own_cpu_time <= absl::ZeroDuration()) return;
 
@@ -63,8 +65,11 @@ void AddNeighbours(const Case& of, int host_cpus, const Observation& seen,
   }
   // Only a neighbour that always wants the CPU can be short of it.
   if (of.settings.neighbour == "busy") {
+    // Weights divide only what real-time threads leave.
+    const double left =
+        100 - (seen.realtime ? percent(seen.realtime->cpu_time) : 0);
     sample->metrics["neighbour_share_deficit"] =
-        100 * EntitlementOf(of, host_cpus).neighbours / host_cpus - share;
+        left * EntitlementOf(of, host_cpus).neighbours / host_cpus - share;
   }
 }
 
@@ -92,9 +97,9 @@ absl::StatusOr<Sample> MakeSample(const Case& of, const Variant& variant,
   }
   AddLatencies(seen.result, &sample);
   AddExtras(seen, &sample);
-  if (seen.realtime_wakeup_p99)
+  if (seen.realtime)
     metrics["realtime_wakeup_p99"] =
-        absl::ToDoubleMicroseconds(*seen.realtime_wakeup_p99);
+        absl::ToDoubleMicroseconds(seen.realtime->wakeup_p99);
 
   metrics["cpus_used"] = absl::FDivDuration(seen.cpu_time, seen.elapsed);
   metrics["cpus_entitled"] = EntitlementOf(of, host_cpus).measured;

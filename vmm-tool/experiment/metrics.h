@@ -11,6 +11,7 @@
 #include "base/json_lines.h"
 #include "experiment/experiment.h"
 #include "experiment/profile.h"
+#include "experiment/realtime_probe.h"
 #include "experiment/variant.h"
 #include "results/results.h"
 #include "vm/kvm_stats.h"
@@ -31,7 +32,7 @@ struct Observation {
   Json result;  // The agent's, which is not trusted.
   std::vector<NeighbourObservation> neighbours;
   std::optional<Profile> profile;
-  std::optional<absl::Duration> realtime_wakeup_p99;
+  std::optional<RealtimeObservation> realtime;
 };
 
 absl::StatusOr<Sample> MakeSample(const Case& of, const Variant& variant,

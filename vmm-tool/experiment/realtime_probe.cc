@@ -34,6 +34,7 @@ void RealtimeProbe::Watch(int cpu, Sleeper* sleeper) const {
     if (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, nullptr) == 0)
       sleeper->delays.push_back(MonotonicNow() - due);
   }
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &sleeper->cpu_time);
 }
 
 void RealtimeProbe::Join() {
@@ -43,16 +44,18 @@ void RealtimeProbe::Join() {
   }
 }
 
-absl::StatusOr<absl::Duration> RealtimeProbe::Finish() {
+absl::StatusOr<RealtimeObservation> RealtimeProbe::Finish() {
   Join();
   std::vector<absl::Duration> all;
+  absl::Duration cpu_time;
   for (const Sleeper& sleeper : sleepers_) {
     RETURN_IF_ERROR(sleeper.status);
     all.insert(all.end(), sleeper.delays.begin(), sleeper.delays.end());
+    cpu_time += absl::DurationFromTimespec(sleeper.cpu_time);
   }
   if (all.empty()) return Failed("no real-time thread woke in time");
   std::sort(all.begin(), all.end());
-  return all[all.size() * 99 / 100];
+  return RealtimeObservation{all[all.size() * 99 / 100], cpu_time};
 }
 
 }  // namespace pvslice

@@ -12,6 +12,11 @@
 
 namespace pvslice {
 
+struct RealtimeObservation {
+  absl::Duration wakeup_p99;
+  absl::Duration cpu_time;  // Of all the threads.
+};
+
 class RealtimeProbe {
  public:
   // Starts a SCHED_FIFO thread on each of `cpus`, which wakes about once a
@@ -19,13 +24,14 @@ class RealtimeProbe {
   explicit RealtimeProbe(const std::vector<int>& cpus);
   ~RealtimeProbe() { Join(); }
 
-  // Ends them, and returns the 99th percentile of all their delays.
-  absl::StatusOr<absl::Duration> Finish();
+  // Ends them.
+  absl::StatusOr<RealtimeObservation> Finish();
 
  private:
   struct Sleeper {
     std::thread thread;
     std::vector<absl::Duration> delays;
+    timespec cpu_time = {};
     absl::Status status;
   };
 

@@ -136,7 +136,7 @@ absl::StatusOr<Observation> RunTrial(const Experiment& experiment,
   if (tracer) RETURN_IF_ERROR(tracer->Stop());
   ASSIGN_OR_RETURN(const Snapshot after, TakeSnapshot(guests));
   if (probe) {
-    ASSIGN_OR_RETURN(seen.realtime_wakeup_p99, probe->Finish());
+    ASSIGN_OR_RETURN(seen.realtime, probe->Finish());
   }
 
   for (size_t seat = 1; seat < guests.size(); ++seat) {
