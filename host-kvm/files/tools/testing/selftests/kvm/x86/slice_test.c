@@ -248,6 +248,18 @@ static bool is_resident(void *page)
 	return entry & BIT_ULL(63);
 }
 
+/* Is @page out already?  If not, tries to put it out. */
+static bool swap_out(void *page)
+{
+	if (!is_resident(page))
+		return true;
+
+	/* This moves the page from some CPU's batch to the LRU, where reclaim looks. */
+	write_file("/proc/sys/vm", "compact_memory", "1");
+	madvise(page, PAGE_SIZE, MADV_PAGEOUT);
+	return false;
+}
+
 static void test_record_is_swapped_out(void)
 {
 	struct kvm_vcpu *vcpu;
@@ -261,10 +273,8 @@ static void test_record_is_swapped_out(void)
 
 	vcpu = start_beside_hog(&t, guest_passive, 1);
 	AWAIT(vcpu_get_stat(vcpu, slice_requests) > 0);
-	/* This moves the page from some CPU's batch to the LRU, where reclaim looks. */
-	write_file("/proc/sys/vm", "compact_memory", "1");
 	/* Answering a request that was read just before brings the page back. */
-	AWAIT(!is_resident(t.records) || (madvise(t.records, PAGE_SIZE, MADV_PAGEOUT), false));
+	AWAIT(swap_out(t.records));
 	expect_no_more_requests(vcpu);
 	TEST_ASSERT(!is_resident(t.records), "The scheduler faulted the page in");
 
