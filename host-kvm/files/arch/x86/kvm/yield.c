@@ -107,30 +107,6 @@ static enum yield_rank rank_of(struct kvm_vcpu *vcpu, bool kernel_spin)
 	return READ_ONCE(vcpu->arch.slice.spinning) ? RANK_SPINNER : RANK_PREEMPTED;
 }
 
-/* Asks for a borrowed run for whichever thread last ran @target. */
-static enum sched_slice_borrow borrow_for(struct kvm_vcpu *target, u64 ns)
-{
-	u64 *retry_at = &target->arch.slice.retry_at;
-	enum sched_slice_borrow result;
-	struct task_struct *task;
-	u64 now = local_clock();
-
-	/* Unsigned, so that clocks which differ between CPUs delay nothing. */
-	if (READ_ONCE(*retry_at) - now <= YIELD_RETRY_NS)
-		return SCHED_BORROW_REFUSED;
-
-	task = kvm_vcpu_get_task(target);
-	if (!task)
-		return SCHED_BORROW_NEEDLESS;
-
-	result = sched_slice_borrow(task, ns);
-	put_task_struct(task);
-
-	if (result == SCHED_BORROW_REFUSED)
-		WRITE_ONCE(*retry_at, now + YIELD_RETRY_NS);
-	return result;
-}
-
 static bool shares_cpu_with_sibling(struct kvm_vcpu *vcpu)
 {
 	int cpu = READ_ONCE(vcpu->cpu);
@@ -157,12 +133,38 @@ static u64 run_length(struct kvm_vcpu *me, struct kvm_vcpu *target)
 	return READ_ONCE(borrow_ns);
 }
 
+/* Asks for a borrowed run for whichever thread last ran @target. */
+static enum sched_slice_borrow borrow_for(struct kvm_vcpu *me, struct kvm_vcpu *target)
+{
+	u64 *retry_at = &target->arch.slice.retry_at;
+	enum sched_slice_borrow result;
+	struct task_struct *task;
+	u64 now = local_clock();
+
+	/* Unsigned, so that clocks which differ between CPUs delay nothing. */
+	if (READ_ONCE(*retry_at) - now <= YIELD_RETRY_NS)
+		return SCHED_BORROW_REFUSED;
+
+	task = kvm_vcpu_get_task(target);
+	if (!task)
+		return SCHED_BORROW_NEEDLESS;
+
+	result = sched_slice_borrow(task, run_length(me, target));
+	put_task_struct(task);
+
+	if (result == SCHED_BORROW_REFUSED)
+		WRITE_ONCE(*retry_at, now + YIELD_RETRY_NS);
+	return result;
+}
+
 static bool yield_to_vcpu(struct kvm_vcpu *me, struct kvm_vcpu *target,
 			  enum yield_rank rank)
 {
-	enum sched_slice_borrow result = borrow_for(target, run_length(me, target));
+	enum sched_slice_borrow result;
 	bool accepted;
 
+	cond_resched();
+	result = borrow_for(me, target);
 	if (result == SCHED_BORROW_NEEDLESS)
 		return false;
 
@@ -196,6 +198,8 @@ static int find_candidates(struct kvm_vcpu *me, bool kernel_spin,
 		enum yield_rank rank = rank_of(vcpu, kernel_spin);
 		unsigned int order = 2 * rank + (READ_ONCE(vcpu->cpu) != me->cpu);
 
+		/* A guest can have us search all the time; keep nobody waiting. */
+		cond_resched();
 		if (vcpu == me || rank > worst)
 			continue;
 
