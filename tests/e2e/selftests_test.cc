@@ -49,6 +49,11 @@ TEST_P(Selftests, RankedYield) {
               HasSubstr("The vCPUs were parted in"));
 }
 
+TEST(ParallelLab, CpusLeaveEachOthersStateAlone) {
+  MOVE_TO_LAB("--cpus", "2", "--parallel");
+  Passed({"ranked_yield_test", "exits_survive_a_busy_fpu_next_door"});
+}
+
 TEST_P(Selftests, BoundsHoldUnderEveryPreemptionModel) {
   MOVE_TO_LAB("--cpus", "2", "--linux", GetParam());
   EXPECT_THAT(Passed({"slice_bounds_test"}), HasSubstr("ok cpu_max_holds"));

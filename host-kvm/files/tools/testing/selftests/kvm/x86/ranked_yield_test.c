@@ -94,6 +94,37 @@ static void test_interrupt_arrives_once(void)
 	kvm_vm_free(t.vm);
 }
 
+static void guest_exits_often(void)
+{
+	int i;
+
+	for (i = 0; i < 30000; i++)
+		kvm_hypercall(KVM_HC_VAPIC_POLL_IRQ, 0, 0, 0, 0);
+	GUEST_DONE();
+}
+
+static void *restore_fpu(void *unused)
+{
+	u8 state[512] __aligned(16);
+
+	asm volatile("fxsave %0" : "=m"(state));
+	while (!READ_ONCE(stop))
+		asm volatile("fxrstor %0" : : "m"(state));
+	return NULL;
+}
+
+/* So can one with a thread for each CPU, if they share state that they should not. */
+static void test_exits_survive_a_busy_fpu_next_door(void)
+{
+	struct slice_vm t;
+
+	slice_vm_create(&t, 1, guest_exits_often, false);
+	start_on(&t, 1, restore_fpu, NULL);
+	pthread_join(start_on(&t, 0, run_vcpu, t.vcpus[0]), NULL);
+	t.nr_threads--;
+	finish(&t);
+}
+
 static void guest_first_spins(int id)
 {
 	if (id == 0)
@@ -340,6 +371,7 @@ static const struct slice_case cases[] = {
 	{ "pause_loop_exits", test_pause_loop_exits },
 	{ "only_tight_pause_loops_exit", test_only_tight_pause_loops_exit },
 	{ "interrupt_arrives_once", test_interrupt_arrives_once },
+	{ "exits_survive_a_busy_fpu_next_door", test_exits_survive_a_busy_fpu_next_door },
 	{ "pause_exit_lends_a_cpu", test_pause_exit_lends_a_cpu },
 	{ "named_vcpu_is_chosen", test_named_vcpu_is_chosen },
 	{ "holder_is_chosen", test_holder_is_chosen },
