@@ -198,7 +198,6 @@ static int find_candidates(struct kvm_vcpu *me, bool kernel_spin,
 		enum yield_rank rank = rank_of(vcpu, kernel_spin);
 		unsigned int order = 2 * rank + (READ_ONCE(vcpu->cpu) != me->cpu);
 
-		/* A guest can have us search all the time; keep nobody waiting. */
 		cond_resched();
 		if (vcpu == me || rank > worst)
 			continue;
@@ -270,6 +269,9 @@ void kvm_yield_exit_done(struct kvm_vcpu *me, u8 todo)
 		return;
 
 	me->stat.ranked_yield_attempts++;
+
+	/* A guest can have us search all the time, so every step gives way. */
+	cond_resched();
 
 	if (!spinning)
 		yield_by_rank(me, false, RANK_SPINNER);
