@@ -55,7 +55,7 @@ TEST(ParallelLab, CpusLeaveEachOthersStateAlone) {
 }
 
 TEST_P(Selftests, BoundsHoldUnderEveryPreemptionModel) {
-  MOVE_TO_LAB("--cpus", "2", "--linux", GetParam());
+  MOVE_TO_LAB("--cpus", "3", "--linux", GetParam());
   EXPECT_THAT(Passed({"slice_bounds_test"}), HasSubstr("ok cpu_max_holds"));
 
   // It reads "none (voluntary) full", and the one in brackets has just had them

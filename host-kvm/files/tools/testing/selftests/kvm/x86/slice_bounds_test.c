@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Hostile guests against the bounds of slice extension and ranked yield.  Needs
- * both to be on, two otherwise idle CPUs, root, and cgroup v2.
+ * both to be on, three otherwise idle CPUs, root, and cgroup v2.
  */
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -189,7 +189,7 @@ static void test_sleeping_sheds_no_debt(void)
 	expect_a_third_beside(GREEDY | SLEEPS);
 }
 
-/* vCPU 1 goes back and forth between two CPUs that each have a hog. */
+/* vCPU 1 goes back and forth between the second and third CPUs, which each have a hog. */
 static void test_migrating_sheds_no_debt(void)
 {
 	s64 hogs, start;
@@ -197,19 +197,19 @@ static void test_migrating_sheds_no_debt(void)
 	int hop;
 
 	start_hostile(&t, 2, GREEDY);
-	start_on(&t, 0, run_hog, NULL);
+	start_on(&t, 2, run_hog, NULL);
 
 	start = clock_ns(CLOCK_MONOTONIC);
 	hogs = -cpu_time_ns(t.threads[0]) - cpu_time_ns(t.threads[3]);
 	for (hop = 0; clock_ns(CLOCK_MONOTONIC) < start + SHARE_US * 1000LL; hop++) {
-		cpu_set_t one = nth_cpu(hop % 2);
+		cpu_set_t one = nth_cpu(1 + hop % 2);
 
 		pthread_setaffinity_np(t.threads[2], sizeof(one), &one);
 		usleep(5000);
 	}
 	hogs += cpu_time_ns(t.threads[0]) + cpu_time_ns(t.threads[3]);
-	/* Wherever the vCPUs are, the hogs are due one CPU of the two. */
-	expect_share(50.0 * hogs / (clock_ns(CLOCK_MONOTONIC) - start), 50);
+	/* Wherever the vCPU is, the hogs are due one and a half CPUs of the two. */
+	expect_share(50.0 * hogs / (clock_ns(CLOCK_MONOTONIC) - start), 75);
 	finish(&t);
 }
 
