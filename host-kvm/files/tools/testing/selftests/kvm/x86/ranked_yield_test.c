@@ -120,8 +120,7 @@ static void test_exits_survive_a_busy_fpu_next_door(void)
 
 	slice_vm_create(&t, 1, guest_exits_often, false);
 	start_on(&t, 1, restore_fpu, NULL);
-	pthread_join(start_on(&t, 0, run_vcpu, t.vcpus[0]), NULL);
-	t.nr_threads--;
+	run_vcpu_on(&t, 0, t.vcpus[0]);
 	finish(&t);
 }
 
@@ -205,8 +204,7 @@ static void test_vcpu_preempted_in_a_new_vmm_thread(void)
 
 	slice_vm_create(&t, 2, guest_second_exits, false);
 	/* The first thread to run it is gone before anybody yields. */
-	pthread_join(start_on(&t, 1, run_vcpu, t.vcpus[1]), NULL);
-	t.nr_threads = 0;
+	run_vcpu_on(&t, 1, t.vcpus[1]);
 
 	start_on(&t, 1, run_hog, NULL);
 	start_on(&t, 0, run_vcpu, t.vcpus[0]);

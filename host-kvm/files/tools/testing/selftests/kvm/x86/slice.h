@@ -118,15 +118,23 @@ static inline void *run_hog(void *unused)
 }
 
 /* The nth of the CPUs that the test may use. */
-static inline cpu_set_t nth_cpu(int nth)
+static inline int nth_cpu_number(int nth)
 {
-	cpu_set_t allowed, one;
+	cpu_set_t allowed;
 	int cpu;
 
 	sched_getaffinity(getpid(), sizeof(allowed), &allowed);
 	TEST_REQUIRE(CPU_COUNT(&allowed) > nth);
 	for (cpu = 0; !CPU_ISSET(cpu, &allowed) || nth--; cpu++)
 		;
+	return cpu;
+}
+
+static inline cpu_set_t nth_cpu(int nth)
+{
+	int cpu = nth_cpu_number(nth);
+	cpu_set_t one;
+
 	CPU_ZERO(&one);
 	CPU_SET(cpu, &one);
 	return one;
@@ -143,6 +151,13 @@ static inline pthread_t start_on(struct slice_vm *t, int nth, void *(*fn)(void *
 	TEST_ASSERT_EQ(pthread_create(thread, &attr, fn, arg), 0);
 	pthread_attr_destroy(&attr);
 	return *thread;
+}
+
+/* Runs @vcpu in a new thread, and waits for that to end. */
+static inline void run_vcpu_on(struct slice_vm *t, int nth, struct kvm_vcpu *vcpu)
+{
+	pthread_join(start_on(t, nth, run_vcpu, vcpu), NULL);
+	t->nr_threads--;
 }
 
 static inline void stop_threads(struct slice_vm *t)

@@ -219,7 +219,6 @@ static void limit_vcpus(const char *name, const char *value)
 	static const char * const levels[] = {
 		CGROUP_TEST "/vm", CGROUP_TEST "/vm/vcpu1", CGROUP_TEST "/vm/vcpu2",
 	};
-	cpu_set_t second = nth_cpu(1);
 	char cpus[16];
 	int i;
 
@@ -236,9 +235,7 @@ static void limit_vcpus(const char *name, const char *value)
 	write_file(levels[0], name, value);
 
 	/* A cgroup's weight may be scaled by the number of CPUs that it can keep busy. */
-	for (i = 0; !CPU_ISSET(i, &second); i++)
-		;
-	snprintf(cpus, sizeof(cpus), "%d", i);
+	snprintf(cpus, sizeof(cpus), "%d", nth_cpu_number(1));
 	write_file(levels[0], "cpuset.cpus", cpus);
 }
 
