@@ -22,6 +22,16 @@ TEST_F(Boot, LabPassesOnOutputStatusAndSharedFiles) {
   EXPECT_FALSE(Exists(scratch() / "out"));
 }
 
+TEST_F(Boot, LabGivesKvmItsParametersFromTheCommandLine) {
+  const ProcessResult result =
+      RunTool({"lab", "--cpus", "1", "--append",
+               "kvm.slice_ns=20000  kvm_amd.pause_filter_count=300", "--",
+               "cat", "/sys/module/kvm/parameters/slice_ns",
+               "/sys/module/kvm_amd/parameters/pause_filter_count"});
+  EXPECT_EQ(result.exit_status, 0) << result.error;
+  EXPECT_EQ(result.output, "20000\n300\n");
+}
+
 TEST_F(Boot, GuestInTheLabHasTheFeature) {
   const ProcessResult result =
       RunTool({"boot", "--lab", "--cpus", "2", "--", "sh", "-c",

@@ -5,6 +5,8 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "base/status.h"
 #include "base/tree.h"
 #include "build/image.h"
@@ -25,6 +27,24 @@ constexpr const char* kRoot = "/host";
 std::string Variable(const char* name) {
   const char* value = getenv(name);
   return value != nullptr ? value : "";
+}
+
+// The kernel leaves a loadable module's MODULE.NAME=VALUE words to whoever
+// loads it. As in modprobe, `-` and `_` are the same in MODULE.
+Words InsertModule(const Path& file, const std::string& command_line) {
+  const auto canonical = [](absl::string_view name) {
+    return absl::StrReplaceAll(name, {{"-", "_"}});
+  };
+  Words command = {"insmod", "/lower" + file.string()};
+  for (const absl::string_view word : absl::StrSplit(
+           command_line, absl::ByAnyChar(" \t\n"), absl::SkipEmpty())) {
+    const size_t dot = word.find('.');
+    if (dot != absl::string_view::npos &&
+        canonical(word.substr(0, dot)) == canonical(file.stem().string())) {
+      command.emplace_back(word.substr(dot + 1));
+    }
+  }
+  return command;
 }
 
 // Lays this machine's files out under kRoot, and loads KVM.
@@ -52,7 +72,7 @@ std::vector<Words> SetUpCommands(const LabOptions& options,
                         absl::StrCat("share", i), target});
   }
   for (const char* module : {"irqbypass.ko", "kvm.ko", "kvm-amd.ko"}) {
-    commands.push_back({"insmod", "/lower" + (kernel / module).string()});
+    commands.push_back(InsertModule(kernel / module, options.append));
   }
   return commands;
 }
