@@ -14,6 +14,7 @@ absl::StatusOr<std::string> ReadFragments(const Workspace& workspace) {
   const auto& [series, kind] = workspace.flavour;
   const Path host = workspace.data / "host-kvm/configs";
   std::vector<Path> files = {host / "base.config", host / "host.config",
+                             host / "network.config",
                              workspace.data / "guest-pv/configs/guest.config",
                              host / ("linux-" + series + ".config")};
   // The rest would add minutes to the build of kernels that never use it.

@@ -79,6 +79,7 @@ absl::StatusOr<Path> BuildQemu(const Workspace& workspace) {
                   {"--without-default-features", "--without-default-devices",
                    "--with-devices-x86_64=pvslice", "--enable-tcg",
                    "--enable-virtfs", "--enable-attr",
+                   "--enable-vhost-kernel", "--enable-vhost-net",
                    "--firmwarepath=/usr/share/qemu:/usr/share/seabios"},
                   [](const WorkTree&, const Path& program, const Path& out) {
                     return CopyFile(program, out / kProgram);
