@@ -75,15 +75,15 @@ absl::StatusOr<Path> CompileQemu(
 absl::StatusOr<Path> BuildQemu(const Workspace& workspace) {
   ASSIGN_OR_RETURN(
       const Path folder,
-      CompileQemu(workspace, Qemu(workspace), "",
-                  {"--without-default-features", "--without-default-devices",
-                   "--with-devices-x86_64=pvslice", "--enable-tcg",
-                   "--enable-virtfs", "--enable-attr",
-                   "--enable-vhost-kernel", "--enable-vhost-net",
-                   "--firmwarepath=/usr/share/qemu:/usr/share/seabios"},
-                  [](const WorkTree&, const Path& program, const Path& out) {
-                    return CopyFile(program, out / kProgram);
-                  }));
+      CompileQemu(
+          workspace, Qemu(workspace), "",
+          {"--without-default-features", "--without-default-devices",
+           "--with-devices-x86_64=pvslice", "--enable-tcg", "--enable-virtfs",
+           "--enable-attr", "--enable-vhost-kernel", "--enable-vhost-net",
+           "--firmwarepath=/usr/share/qemu:/usr/share/seabios"},
+          [](const WorkTree&, const Path& program, const Path& out) {
+            return CopyFile(program, out / kProgram);
+          }));
   return folder / kProgram;
 }
 

@@ -1,28 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "results/record.h"
 
-#include <cmath>
-#include <limits>
-#include <nlohmann/json.hpp>
 #include <type_traits>
 
 #include "base/printable.h"
+#include "base/schema.h"
 #include "base/status.h"
 
 namespace pvslice {
-namespace {
-
-using Json = nlohmann::json;
-
-constexpr const char* kFormatName = "pvslice-results";
-
-enum class Need { kOptional, kRequired };
 
 // The schema, for both directions: `field` is called with each member.
 void Fields(CaseInfo& info, const auto& field) {
   field("name", info.name, Need::kRequired);
   field("alone", info.alone);
   field("settings", info.settings);
+  field("vms", info.vms);
+}
+
+void Fields(MetricDeclaration& metric, const auto& field) {
+  field("name", metric.name, Need::kRequired);
+  field("unit", metric.unit);
+  field("better", metric.better);
+  field("title", metric.title);
+}
+
+void Fields(Objective& objective, const auto& field) {
+  field("metric", objective.metric, Need::kRequired);
+  field("limit", objective.limit, Need::kRequired);
+  field("setting", objective.setting, Need::kRequired);
 }
 
 void Fields(RunHeader& header, const auto& field) {
@@ -36,6 +41,9 @@ void Fields(RunHeader& header, const auto& field) {
   field("variants", header.variants);
   field("cases", header.cases);
   field("environment", header.environment);
+  field("headline", header.headline, Need::kUnlessEmpty);
+  field("metrics", header.metrics, Need::kUnlessEmpty);
+  field("objective", header.objective, Need::kUnlessEmpty);
 }
 
 void Fields(LatencyBucket& bucket, const auto& field) {
@@ -51,6 +59,20 @@ void Fields(Sample& sample, const auto& field) {
   field("metrics", sample.metrics, Need::kRequired);
   field("counters", sample.counters);
   field("latency", sample.latency);
+  field("output", sample.output, Need::kUnlessEmpty);
+  field("warnings", sample.warnings, Need::kUnlessEmpty);
+}
+
+void Fields(TuningCandidate& candidate, const auto& field) {
+  field("parameters", candidate.parameters);
+  field("runs", candidate.runs);
+  field("metrics", candidate.metrics);
+}
+
+void Fields(Tuning& tuning, const auto& field) {
+  field("case", tuning.case_name, Need::kRequired);
+  field("parameters", tuning.parameters, Need::kRequired);
+  field("candidates", tuning.candidates);
 }
 
 void Fields(TimelineSpan& span, const auto& field) {
@@ -75,35 +97,9 @@ void Fields(Timeline& timeline, const auto& field) {
   field("marks", timeline.marks);
 }
 
-template <typename T>
-concept Map = requires {
-  typename T::mapped_type;
-};
-template <typename T>
-concept List = std::is_same_v<T, std::vector<typename T::value_type>>;
+namespace {
 
-template <typename T>
-Json Encode(T& value) {
-  if constexpr (std::is_arithmetic_v<T>) {
-    return value;
-  } else if constexpr (std::is_same_v<T, std::string>) {
-    return ValidUtf8(value);
-  } else if constexpr (List<T>) {
-    Json list = Json::array();
-    for (auto& item : value) list.push_back(Encode(item));
-    return list;
-  } else if constexpr (Map<T>) {
-    Json object = Json::object();
-    for (auto& [key, item] : value) object[ValidUtf8(key)] = Encode(item);
-    return object;
-  } else {
-    Json object = Json::object();
-    Fields(value, [&](const char* key, auto& member, Need = {}) {
-      object[key] = Encode(member);
-    });
-    return object;
-  }
-}
+constexpr const char* kFormatName = "pvslice-results";
 
 template <typename T>
 std::string EncodeAs(const char* kind, T record) {
@@ -115,70 +111,6 @@ std::string EncodeAs(const char* kind, T record) {
   }
   return json.dump() + "\n";
 }
-
-// Fills typed values from JSON, and keeps the first mismatch. Null is absent.
-class Decoder {
- public:
-  const absl::Status& status() const { return status_; }
-
-  template <typename T>
-  void Member(const Json& object, const char* key, T& value, Need need) {
-    const auto found = object.find(key);
-    if (found != object.end() && !found->is_null()) {
-      Decode(*found, key, value);
-    } else {
-      Expect(need == Need::kOptional, key, "present");
-    }
-  }
-
-  template <typename T>
-  void Decode(const Json& json, const std::string& name, T& value) {
-    if constexpr (std::is_integral_v<T>) {
-      if (Expect(Fits<T>(json), name,
-                 "a whole number, neither negative nor huge")) {
-        value = json.get<T>();
-      }
-    } else if constexpr (std::is_floating_point_v<T>) {
-      if (Expect(json.is_number(), name, "a number")) value = json.get<T>();
-    } else if constexpr (std::is_same_v<T, std::string>) {
-      if (Expect(json.is_string(), name, "a string")) value = json.get<T>();
-    } else if constexpr (List<T>) {
-      if (!Expect(json.is_array(), name, "a list")) return;
-      for (const Json& item : json) Decode(item, name, value.emplace_back());
-    } else if (!Expect(json.is_object(), name, "an object")) {
-      return;
-    } else if constexpr (Map<T>) {
-      for (auto item = json.begin(); item != json.end(); ++item) {
-        if (!item->is_null()) Decode(*item, item.key(), value[item.key()]);
-      }
-    } else {
-      Fields(value, [&](const char* key, auto& member, Need need = {}) {
-        this->Member(json, key, member, need);
-      });
-    }
-  }
-
- private:
-  // Tools that hold every number as a double write 3 as 3.0.
-  template <typename T>
-  static bool Fits(const Json& json) {
-    constexpr uint64_t kLargest = std::numeric_limits<T>::max();
-    if (json.is_number_unsigned()) return json.get<uint64_t>() <= kLargest;
-    if (!json.is_number()) return false;
-    const auto number = json.get<double>();
-    return number >= 0 && number < static_cast<double>(kLargest) &&
-           number == std::floor(number);
-  }
-
-  bool Expect(bool met, const std::string& name, const char* wanted) {
-    if (!met && status_.ok()) {
-      status_ = BadInput("\"", Printable(name), "\" must be ", wanted);
-    }
-    return met;
-  }
-
-  absl::Status status_;
-};
 
 template <typename T>
 absl::StatusOr<Record> DecodeAs(const Json& json) {
@@ -232,6 +164,10 @@ std::string EncodeRecord(const Timeline& timeline) {
   return EncodeAs("timeline", timeline);
 }
 
+std::string EncodeRecord(const Tuning& tuning) {
+  return EncodeAs("tuning", tuning);
+}
+
 absl::StatusOr<Record> DecodeRecord(absl::string_view line) {
   if (line.size() > kMostRecordBytes) {
     return BadInput("the line is longer than the limit of ", kMostRecordBytes,
@@ -249,11 +185,12 @@ absl::StatusOr<Record> DecodeRecord(absl::string_view line) {
   decoder.Member(json, "format", format, Need::kOptional);
   if (format == kFormatName) return DecodeHeader(json);
   std::string kind;
-  decoder = {};
+  decoder = Decoder();
   decoder.Member(json, "kind", kind, Need::kRequired);
   RETURN_IF_ERROR(
       WithContext(decoder.status(), "not a record of pvslice results"));
   if (kind == "sample") return DecodeAs<Sample>(json);
+  if (kind == "tuning") return DecodeAs<Tuning>(json);
   if (kind == "timeline") return DecodeAs<Timeline>(json);
   return Record(UnknownRecord{kind});
 }

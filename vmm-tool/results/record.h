@@ -20,6 +20,7 @@ inline constexpr int kMostRecordDepth = 32;
 std::string EncodeRecord(const RunHeader& header);
 std::string EncodeRecord(const Sample& sample);
 std::string EncodeRecord(const Timeline& timeline);
+std::string EncodeRecord(const Tuning& tuning);
 
 // A line that is not JSON, as one cut short is not.
 struct BrokenRecord {};
@@ -28,8 +29,8 @@ struct UnknownRecord {
   std::string kind;
 };
 
-using Record =
-    std::variant<BrokenRecord, UnknownRecord, RunHeader, Sample, Timeline>;
+using Record = std::variant<BrokenRecord, UnknownRecord, RunHeader, Sample,
+                            Timeline, Tuning>;
 
 // Fails for a line beyond the limits, a newer version or a field of the wrong
 // type.

@@ -18,7 +18,30 @@ struct CaseInfo {
   // The case with the same settings and no load beside the guest, from which
   // the fair rate follows; empty if the run has none.
   std::string alone;
-  std::map<std::string, std::string> settings;
+  std::map<std::string, std::string> settings;  // Those that apply.
+  int vms = 0;  // On the host, the measured ones too; 0 if not recorded.
+};
+
+// A metric that a workload or the user's file adds to the catalogue, or
+// describes differently.
+struct MetricDeclaration {
+  std::string name;
+  std::string unit;
+  std::string better;  // "higher", "lower", or empty for neither.
+  std::string title;   // In plain words; empty to use the name.
+};
+
+// What `pvslice capacity` holds each variant to. Its cases differ only in
+// `setting`, rising, and a variant has no samples in those far beyond its
+// reach.
+struct Objective {
+  std::string metric;
+  // In the metric's unit: the most that it may be, or the least if higher is
+  // better.
+  double limit = 0;
+  std::string setting;  // "load", or another whose values are numbers.
+
+  bool empty() const { return metric.empty(); }
 };
 
 // Everything that is the same for all samples of a run.
@@ -34,6 +57,10 @@ struct RunHeader {
   std::vector<CaseInfo> cases;
   // Versions, kernel command lines, switches and topology, as text.
   std::map<std::string, std::string> environment;
+  // The metric that the experiment is judged by; empty for throughput.
+  std::string headline;
+  std::vector<MetricDeclaration> metrics;
+  Objective objective;  // Empty for an ordinary run.
 
   bool emulated() const { return accelerator != "kvm"; }
 };
@@ -54,6 +81,26 @@ struct Sample {
   // The measured VM's KVM statistics, as increases over the sample.
   std::map<std::string, uint64_t> counters;
   std::vector<LatencyBucket> latency;  // Rising; empty buckets are left out.
+  std::string output;  // The end of what the user's command last printed.
+  // Reasons to doubt this sample, each a sentence without its figures.
+  std::vector<std::string> warnings;
+};
+
+// Settings of a stock host that the search for the variant `tuned` tried.
+struct TuningCandidate {
+  std::map<std::string, std::string> parameters;  // None for the defaults.
+  int runs = 0;
+  std::map<std::string, double> metrics;  // Medians of those runs.
+};
+
+// What `tuned` stands for in one case.
+struct Tuning {
+  std::string case_name;
+  // Of base_slice_ns, thread_slice_ns, halt_poll_ns and pv_sched_yield; none if
+  // nothing beat the defaults.
+  std::map<std::string, std::string> parameters;
+  // Empty if the user chose, or another case's choice was taken over.
+  std::vector<TuningCandidate> candidates;
 };
 
 // A stretch of time for which one vCPU had one host CPU.
@@ -85,6 +132,7 @@ struct Results {
   RunHeader header;
   std::vector<Sample> samples;
   std::vector<Timeline> timelines;
+  std::vector<Tuning> tunings;
   std::vector<std::string> warnings;  // From reading, such as a cut-off line.
 };
 

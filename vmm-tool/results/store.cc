@@ -41,6 +41,8 @@ absl::Status AddRecord(Record record, ParsedFile& file) {
     file.results.samples.push_back(std::move(*sample));
   } else if (auto* timeline = std::get_if<Timeline>(&record)) {
     file.results.timelines.push_back(std::move(*timeline));
+  } else if (auto* tuning = std::get_if<Tuning>(&record)) {
+    file.results.tunings.push_back(std::move(*tuning));
   } else if (auto* unknown = std::get_if<UnknownRecord>(&record)) {
     file.unknown_kinds.insert(std::move(unknown->kind));
   }
@@ -168,6 +170,10 @@ absl::Status ResultsWriter::Append(const Sample& sample) {
 
 absl::Status ResultsWriter::Append(const Timeline& timeline) {
   return AppendLine(EncodeRecord(timeline));
+}
+
+absl::Status ResultsWriter::Append(const Tuning& tuning) {
+  return AppendLine(EncodeRecord(tuning));
 }
 
 absl::Status ResultsWriter::CutTo(size_t size) {

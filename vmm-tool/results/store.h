@@ -31,6 +31,7 @@ class ResultsWriter {
   // On success the record is on disk. On failure no part of it is.
   absl::Status Append(const Sample& sample);
   absl::Status Append(const Timeline& timeline);
+  absl::Status Append(const Tuning& tuning);
 
  private:
   ResultsWriter(Path path, Fd fd)
