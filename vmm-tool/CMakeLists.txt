@@ -11,7 +11,8 @@ function(pvslice_library name)
 endfunction()
 
 # A folder may depend only on those before it.
-foreach(folder base stats results host build vm guest experiment report cli)
+foreach(folder base stats results protocol host build vm libvirt lab workloads agent
+    guest experiment report cli)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
     set_property(GLOBAL APPEND PROPERTY pvslice_libraries pvslice_${folder})

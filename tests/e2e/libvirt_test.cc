@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The patched libvirt: its own tests, and a real libvirtd on the lab's host.
 #include "experiment/fleet.h"
+#include "libvirt/launcher.h"
 #include "results/store.h"
 #include "support/in_lab.h"
 #include "support/own_disk.h"
@@ -32,8 +33,8 @@ TEST_F(RealLibvirt, PassesItsOwnXmlToArgvTests) {
 TEST_F(RealLibvirt, OnlyADomainWithTheElementShowsGrants) {
   MOVE_TO_LAB("--cpus", "1", "--libvirt");
   ASSERT_OK_AND_ASSIGN(const Cgroup parent, Cgroup::CreateRoot());
-  Fleet fleet(PlainGuestFiles(Launcher::kLibvirt), &parent, {0}, scratch(),
-              absl::Seconds(30));
+  Fleet fleet(PlainGuestFiles(LibvirtLauncher(DomainFlag::kElement)), &parent,
+              {0}, scratch(), absl::Seconds(30));
   ASSERT_OK_AND_ASSIGN(
       const std::vector<Guest*> guests,
       fleet.Muster({{.cpus = 2, .memory_mib = 128, .pv_slice = true},

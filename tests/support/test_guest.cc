@@ -17,7 +17,7 @@ Path BuiltImage(const std::string& name, const Recipe& recipe) {
       .value();
 }
 
-GuestFiles PlainGuestFiles(Launcher launcher) {
+GuestFiles PlainGuestFiles(const Launcher& launcher) {
   return {.qemu = Built("qemu"),
           .launcher = launcher,
           .neighbour_kernel = Built("kernel") + "/bzImage",

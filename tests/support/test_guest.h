@@ -18,7 +18,7 @@ namespace pvslice {
 Path BuiltImage(const std::string& name, const Recipe& recipe);
 
 // For a Fleet whose guests prepare no workload.
-GuestFiles PlainGuestFiles(Launcher launcher = Launcher::kDirect);
+GuestFiles PlainGuestFiles(const Launcher& launcher = {});
 
 VmSpec TestGuestSpec(const Path& logs, const std::string& kernel = "kernel");
 

@@ -4,10 +4,10 @@
 #include <rapidcheck.h>
 
 #include "absl/strings/str_replace.h"
+#include "libvirt/domain_flag.h"
+#include "libvirt/domain_spec.h"
+#include "libvirt/xml_text.h"
 #include "support/testing.h"
-#include "vm/domain_flag.h"
-#include "vm/domain_spec.h"
-#include "vm/xml_text.h"
 
 namespace pvslice {
 namespace {
@@ -184,8 +184,7 @@ TEST(DomainOfAGuest, UsersTextStaysText) {
       const std::string xml,
       DomainXml({.own = {.disk = "/a'<&>"},
                  .append = "</cmdline>",
-                 .features = {.pv_slice = true, .cpu_flags = "-avx,+x'y"},
-                 .launcher = Launcher::kLibvirt},
+                 .features = {.pv_slice = true, .cpu_flags = "-avx,+x'y"}},
                 {.name = "a&b"}));
   ASSERT_OK_AND_ASSIGN(const XmlText document, XmlText::Parse(xml));
   EXPECT_EQ(document.root()

@@ -86,4 +86,14 @@ int DisplayWidth(absl::string_view text) {
   return width;
 }
 
+std::string PrintableLines(absl::string_view text) {
+  std::string shown;
+  for (size_t end = text.find('\n'); end != absl::string_view::npos;
+       end = text.find('\n')) {
+    shown += Printable(text.substr(0, end)) + "\n";
+    text.remove_prefix(end + 1);
+  }
+  return shown + Printable(text);
+}
+
 }  // namespace pvslice

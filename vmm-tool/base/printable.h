@@ -19,6 +19,9 @@ std::string Printable(absl::string_view text);
 // The terminal columns that printable text takes.
 int DisplayWidth(absl::string_view text);
 
+// The same as Printable(), for a message whose line breaks are to stay.
+std::string PrintableLines(absl::string_view text);
+
 }  // namespace pvslice
 
 #endif  // PVSLICE_BASE_PRINTABLE_H_

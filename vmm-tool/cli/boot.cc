@@ -11,6 +11,7 @@
 #include "cli/subcommands.h"
 #include "experiment/settings.h"
 #include "experiment/switches.h"
+#include "lab/enter.h"
 #include "vm/vm.h"
 
 namespace pvslice {
@@ -42,7 +43,7 @@ absl::StatusOr<int> Boot(const BootFlags& flags) {
   ASSIGN_OR_RETURN(const absl::Duration timeout,
                    ParseTime(flags.timeout, absl::Seconds(3)));
   ASSIGN_OR_RETURN(const OwnGuest own, flags.guest.Apply({}));
-  const bool enter_lab = flags.lab && LabAccelerator().empty();
+  const bool enter_lab = MustEnterLab(flags.lab);
   RETURN_IF_ERROR(enter_lab ? flags.lab_options.Validate() : CheckKvm());
 
   ASSIGN_OR_RETURN(const Workspace workspace,
@@ -51,13 +52,16 @@ absl::StatusOr<int> Boot(const BootFlags& flags) {
                                                        : Resolved(flags.logs));
   RETURN_IF_ERROR(MakeDirectories(logs));
   ASSIGN_OR_RETURN(const GuestFiles files,
-                   flags.guest.Build(workspace, own, "", true));
+                   flags.guest.Build(workspace, own, "", workspace.flavour));
   if (enter_lab) {
     LabOptions options = flags.lab_options;
     options.memory_mib = settings.memory + 1024;
     options.libvirt = flags.guest.libvirt;
-    return RerunInLabWithLogs(workspace, options, logs, !flags.logs.empty(),
-                              shell);
+    return EnterLab(workspace, options,
+                    {.folder = logs,
+                     .folder_flag = flags.logs.empty() ? "--logs" : "",
+                     .logs = logs,
+                     .interactive = shell});
   }
 
   const VmSpec spec = {.name = "the guest",

@@ -3,10 +3,12 @@
 
 #include <CLI/CLI.hpp>
 #include <iostream>
+#include <sstream>
 
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "base/interrupt.h"
+#include "base/printable.h"
 #include "base/status.h"
 #include "cli/usage.h"
 
@@ -76,7 +78,10 @@ int Command::Main(int argc, char** argv, const std::string& description,
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : kExitBadInput;
+    std::ostringstream complaint;
+    const int status = app.exit(error, std::cout, complaint);
+    std::cerr << PrintableLines(complaint.str());
+    return status == 0 ? 0 : kExitBadInput;
   }
   if (!chosen) {
     std::cerr << app.help();
@@ -87,7 +92,7 @@ int Command::Main(int argc, char** argv, const std::string& description,
   if (result.ok() && !std::cout.flush())
     result = Failed("cannot write to standard output");
   if (result.ok()) return *result;
-  std::cerr << "pvslice: " << result.status().message() << "\n";
+  std::cerr << "pvslice: " << PrintableLines(result.status().message()) << "\n";
   return ExitCode(result.status());
 }
 
@@ -121,6 +126,12 @@ template void Command::Required(Text, std::vector<std::string>*, Text);
 void Command::Flag(const std::string& name, bool* value,
                    const std::string& help) {
   app_->add_flag(name, *value, help);
+}
+
+void Command::Flag(const std::string& name,
+                   const std::function<void()>& when_given,
+                   const std::string& help) {
+  app_->add_flag_callback(name, when_given, help);
 }
 
 void Command::Choice(const std::string& name, std::string* value,

@@ -38,6 +38,8 @@ class Command {
   void Required(const std::string& name, T* value, const std::string& help);
 
   void Flag(const std::string& name, bool* value, const std::string& help);
+  void Flag(const std::string& name, const std::function<void()>& when_given,
+            const std::string& help);
   void Choice(const std::string& name, std::string* value,
               const std::vector<std::string>& choices, const std::string& help);
   // Takes "a,b", and may be repeated.

@@ -8,9 +8,9 @@
 #include "base/printable.h"
 #include "base/status.h"
 #include "cli/subcommands.h"
-#include "vm/domain_flag.h"
-#include "vm/libvirt_client.h"
-#include "vm/xml_text.h"
+#include "libvirt/client.h"
+#include "libvirt/domain_flag.h"
+#include "libvirt/xml_text.h"
 
 namespace pvslice {
 namespace {

@@ -9,6 +9,7 @@
 #include "build/kernel.h"
 #include "build/qemu.h"
 #include "cli/lab_flags.h"
+#include "libvirt/launcher.h"
 
 namespace pvslice {
 
@@ -49,13 +50,11 @@ absl::StatusOr<OwnGuest> GuestFlags::Apply(OwnGuest own) const {
 absl::StatusOr<GuestFiles> GuestFlags::Build(const Workspace& workspace,
                                              const OwnGuest& own,
                                              const std::string& workload,
-                                             bool patched) const {
+                                             Flavour chosen) const {
   GuestFiles files = {.own = own};
   if (libvirt)
-    files.launcher =
-        commandline ? Launcher::kUnpatchedLibvirt : Launcher::kLibvirt;
-  Flavour chosen = workspace.flavour;
-  if (!patched) chosen.kind = Flavour::Kind::kUnpatched;
+    files.launcher = LibvirtLauncher(commandline ? DomainFlag::kCommandLine
+                                                 : DomainFlag::kElement);
   if (!guest_linux.empty()) {
     ASSIGN_OR_RETURN(chosen, FindFlavour(guest_linux));
   }

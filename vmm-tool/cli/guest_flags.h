@@ -28,11 +28,12 @@ struct GuestFlags {
   // `own` with what the flags replace, once all of it is known to be there.
   absl::StatusOr<OwnGuest> Apply(OwnGuest own) const;
 
-  // Builds whatever the user has not brought.
+  // Builds whatever the user has not brought. The kernel is the `chosen`
+  // one, unless --guest-linux names another.
   absl::StatusOr<GuestFiles> Build(const Workspace& workspace,
                                    const OwnGuest& own,
                                    const std::string& workload,
-                                   bool patched) const;
+                                   Flavour chosen) const;
 };
 
 }  // namespace pvslice

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // pvslice lab: a command, or a shell, on the emulated host.
-#include "vm/lab.h"
+#include "lab/lab.h"
 
 #include <unistd.h>
 

@@ -3,7 +3,6 @@
 
 #include <unistd.h>
 
-#include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "base/status.h"
 
@@ -20,8 +19,10 @@ void AddLabFlags(Command& command, const std::string& prefix,
                  "Instructions in a lockstep CPU's turn (default: 2000)");
   command.Option(prefix + "pause-cost", &options->pause_cost,
                  "What PAUSE costs in lockstep, in instructions (default: 10)");
-  command.Flag(prefix + "unpatched", &options->unpatched,
-               "Run upstream's kernel on the lab's host");
+  command.Flag(
+      prefix + "unpatched",
+      [options] { options->kernel = Flavour::Kind::kUnpatched; },
+      "Run upstream's kernel on the lab's host");
   command.Option(prefix + "append", &options->append,
                  "Add to the command line of the lab's host");
 }
@@ -31,29 +32,6 @@ void AddLinuxFlag(Command& command, std::string* flavour) {
                  "Which of our kernels: 7.3 (the default) or 6.12, alone or "
                  "followed by -unpatched, -optional or -debug");
   command.Suggest("--linux", FlavourNames());
-}
-
-absl::StatusOr<int> RerunInLab(const Workspace& workspace,
-                               const LabOptions& options,
-                               const std::vector<std::string>& extra_flags,
-                               bool interactive) {
-  ASSIGN_OR_RETURN(std::string words, ReadFile("/proc/self/cmdline"));
-  words.pop_back();
-  std::vector<std::string> argv = absl::StrSplit(words, '\0');
-  argv[0] = OwnExecutable();
-  // Right after the subcommand, which keeps them ahead of any "--".
-  argv.insert(argv.begin() + 2, extra_flags.begin(), extra_flags.end());
-  return RunInLab(workspace, options, argv, interactive);
-}
-
-absl::StatusOr<int> RerunInLabWithLogs(const Workspace& workspace,
-                                       LabOptions options, const Path& logs,
-                                       bool named, bool interactive) {
-  options.shares = {logs};
-  options.console_log = logs / "lab.log";
-  std::vector<std::string> extra_flags;
-  if (!named) extra_flags = {"--logs", logs};
-  return RerunInLab(workspace, options, extra_flags, interactive);
 }
 
 absl::StatusOr<Path> NewLogFolder(const Workspace& workspace) {

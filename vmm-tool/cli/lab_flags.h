@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The flags that shape the lab, and running pvslice itself in there.
+// The flags that shape the lab and choose its kernel.
 #ifndef PVSLICE_CLI_LAB_FLAGS_H_
 #define PVSLICE_CLI_LAB_FLAGS_H_
 
@@ -8,7 +8,7 @@
 #include "absl/status/statusor.h"
 #include "build/workspace.h"
 #include "cli/command.h"
-#include "vm/lab.h"
+#include "lab/lab.h"
 
 namespace pvslice {
 
@@ -18,18 +18,6 @@ void AddLabFlags(Command& command, const std::string& prefix,
 
 // --linux, for Workspace::FromEnvironment().
 void AddLinuxFlag(Command& command, std::string* flavour);
-
-// Runs our own command line again on the lab's host, where --lab has no effect.
-absl::StatusOr<int> RerunInLab(const Workspace& workspace,
-                               const LabOptions& options,
-                               const std::vector<std::string>& extra_flags,
-                               bool interactive);
-
-// The same, for a command that has --logs. `logs` is shared with the lab, and
-// is passed on unless the user has `named` it already.
-absl::StatusOr<int> RerunInLabWithLogs(const Workspace& workspace,
-                                       LabOptions options, const Path& logs,
-                                       bool named, bool interactive);
 
 // A new folder for console logs that no results folder is there to hold.
 absl::StatusOr<Path> NewLogFolder(const Workspace& workspace);

@@ -13,6 +13,7 @@
 #include "cli/lab_flags.h"
 #include "cli/subcommands.h"
 #include "experiment/runner.h"
+#include "lab/enter.h"
 #include "report/compare.h"
 #include "results/store.h"
 
@@ -110,24 +111,24 @@ absl::StatusOr<int> Run(const RunFlags& flags) {
   }
   ASSIGN_OR_RETURN(options.out, ResultsFolder(flags, plan));
 
-  const bool enter_lab = flags.lab && LabAccelerator().empty();
+  const bool enter_lab = MustEnterLab(flags.lab);
   LabOptions lab = flags.lab_options;
   lab.libvirt = flags.guest.libvirt;
   lab.cpus = plan.experiment.host_cpus;
   lab.memory_mib = PeakMemoryMib(plan) + 1280;
   RETURN_IF_ERROR(enter_lab ? lab.Validate() : CheckHost(plan));
   RETURN_IF_ERROR(AsBadInput(MakeDirectories(options.out)));
-  ASSIGN_OR_RETURN(options.files,
-                   flags.guest.Build(workspace, plan.experiment.own,
-                                     plan.experiment.workload, !lab.unpatched));
+  ASSIGN_OR_RETURN(
+      options.files,
+      flags.guest.Build(workspace, plan.experiment.own,
+                        plan.experiment.workload, lab.HostFlavour(workspace)));
 
   if (enter_lab) {
     std::cerr << "starting the lab; its figures are emulated\n";
-    lab.shares = {options.out};
-    lab.console_log = options.out / "logs/lab.log";
-    return RerunInLab(workspace, lab,
-                      flags.out.empty() ? Words{"--out", options.out} : Words{},
-                      false);
+    return EnterLab(workspace, lab,
+                    {.folder = options.out,
+                     .folder_flag = flags.out.empty() ? "--out" : "",
+                     .logs = options.out / "logs"});
   }
   RETURN_IF_ERROR(RunPlan(plan, options));
   ASSIGN_OR_RETURN(const Results results, ReadResults(options.out));

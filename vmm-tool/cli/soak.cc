@@ -10,6 +10,7 @@
 #include "cli/lab_flags.h"
 #include "cli/subcommands.h"
 #include "experiment/settings.h"
+#include "lab/enter.h"
 #include "vm/vm.h"
 
 namespace pvslice {
@@ -33,7 +34,7 @@ absl::StatusOr<int> RunSoak(const SoakFlags& flags) {
                           .memory_mib = kSoakMemoryMib,
                           .slowdown = flags.lockstep ? 1 : flags.slowdown};
   RETURN_IF_ERROR(lab.Validate());
-  const bool enter_lab = flags.lab && LabAccelerator().empty();
+  const bool enter_lab = MustEnterLab(flags.lab);
   if (!enter_lab) RETURN_IF_ERROR(CheckKvm());
   ASSIGN_OR_RETURN(const Workspace workspace,
                    Workspace::FromEnvironment(
@@ -42,8 +43,12 @@ absl::StatusOr<int> RunSoak(const SoakFlags& flags) {
                                                        : Resolved(flags.logs));
   RETURN_IF_ERROR(AsBadInput(MakeDirectories(logs)));
   ASSIGN_OR_RETURN(const SoakFiles files, BuildSoakFiles(workspace));
-  if (enter_lab)
-    return RerunInLabWithLogs(workspace, lab, logs, !flags.logs.empty(), false);
+  if (enter_lab) {
+    return EnterLab(workspace, lab,
+                    {.folder = logs,
+                     .folder_flag = flags.logs.empty() ? "--logs" : "",
+                     .logs = logs});
+  }
   ASSIGN_OR_RETURN(const std::string summary,
                    Soak(files, time, flags.seed, logs));
   std::cout << summary << "No kernel gave a warning. The logs are in "

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 find_package(tomlplusplus REQUIRED)
 pvslice_library(experiment pvslice_base pvslice_results pvslice_host pvslice_build
-  pvslice_vm tomlplusplus::tomlplusplus)
+  pvslice_vm pvslice_lab tomlplusplus::tomlplusplus)
 target_compile_definitions(pvslice_experiment PRIVATE PVSLICE_VERSION="${PROJECT_VERSION}")

@@ -10,7 +10,7 @@ namespace pvslice {
 namespace {
 
 absl::StatusOr<Guest> StartInCgroup(VmSpec spec, const Cgroup& root) {
-  if (spec.launcher != Launcher::kDirect) {
+  if (spec.launcher) {
     ASSIGN_OR_RETURN(std::unique_ptr<Vm> vm, Vm::Create(spec));
     ASSIGN_OR_RETURN(Cgroup cgroup, Cgroup::OfLibvirtDomain(vm->pid()));
     return Guest{std::move(cgroup), std::move(vm)};

@@ -20,7 +20,7 @@ namespace pvslice {
 // What guests are started with.
 struct GuestFiles {
   Path qemu;
-  Launcher launcher = Launcher::kDirect;
+  Launcher launcher;  // libvirt's, or empty.
   // For guests that run the workload.
   Path kernel;
   Path initrd;

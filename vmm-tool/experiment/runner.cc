@@ -16,8 +16,8 @@
 #include "experiment/switches.h"
 #include "experiment/trial.h"
 #include "host/system_files.h"
+#include "lab/lab.h"
 #include "results/store.h"
-#include "vm/lab.h"
 
 namespace pvslice {
 namespace {
@@ -61,8 +61,7 @@ RunHeader MakeHeader(const Plan& plan, const GuestFiles& files,
           {"qemu", FirstLine(OutputOf({.argv = {files.qemu, "--version"}}))},
           {"guest_kernel_image", files.kernel},
           {"guest_initrd", files.initrd},
-          {"launcher",
-           files.launcher == Launcher::kDirect ? "direct" : "libvirt"},
+          {"launcher", files.launcher ? "libvirt" : "direct"},
           {"guest_command_line", KernelCommandLine({.own = files.own})}}};
   if (!files.own.disk.empty())
     header.environment["guest_disk"] = files.own.disk;
@@ -156,14 +155,14 @@ absl::Status CheckHost(const Plan& plan) {
                          " host CPUs and there are ", have,
                          "; add --lab to use an emulated host");
   }
-  HostSwitches switches;
+  ASSIGN_OR_RETURN(HostSwitches switches, HostSwitches::Acquire());
   for (const Variant& variant : plan.variants)
-    RETURN_IF_ERROR(switches.Set(variant));
+    RETURN_IF_ERROR(switches.Apply(variant));
   return Cgroup::CreateRoot().status();
 }
 
 absl::Status RunPlan(const Plan& plan, const RunOptions& options) {
-  HostSwitches switches;
+  ASSIGN_OR_RETURN(HostSwitches switches, HostSwitches::Acquire());
   RunHeader header = MakeHeader(plan, options.files, switches);
   header.environment["traced"] = options.trace ? "yes" : "no";
   std::set<SampleKey> finished;
@@ -185,7 +184,7 @@ absl::Status RunPlan(const Plan& plan, const RunOptions& options) {
     for (const Trial& trial : Remaining(plan, batch, finished)) {
       const Case& of = plan.cases[trial.case_index];
       const Variant& variant = plan.variants[trial.variant_index];
-      RETURN_IF_ERROR(switches.Set(variant));
+      RETURN_IF_ERROR(switches.Apply(variant));
       ASSIGN_OR_RETURN(const std::vector<Guest*> guests,
                        fleet.Muster(GuestsOf(plan.experiment, of, variant)));
       ASSIGN_OR_RETURN(

@@ -17,8 +17,8 @@
 #include "build/qemu.h"
 #include "experiment/guests.h"
 #include "experiment/switches.h"
+#include "lab/lab.h"
 #include "vm/kvm_stats.h"
-#include "vm/lab.h"
 #include "vm/vm.h"
 
 namespace pvslice {
@@ -74,14 +74,14 @@ absl::StatusOr<std::vector<Tortured>> BootGuests(const SoakFiles& files,
 // Real time, which a slowed lab's clock is not.
 absl::Duration RealNow() { return MonotonicNow() * LabSlowdown(); }
 
-absl::Status FlipSwitches(const std::stop_token& stop, uint64_t seed) {
-  HostSwitches switches;
+absl::Status FlipSwitches(const std::stop_token& stop, uint64_t seed,
+                          HostSwitches& switches) {
   std::mt19937_64 random(seed);
   const auto one_of = [&](const std::vector<std::string>& values) {
     return values[random() % values.size()];
   };
   while (!stop.stop_requested()) {
-    RETURN_IF_ERROR(switches.Set(
+    RETURN_IF_ERROR(switches.Apply(
         {.parameters = {{"slice_ns", one_of({"0", "1", "5000", "50000",
                                              "100000", "100000"})},
                         {"ranked_yield", one_of({"Y", "Y", "N"})},
@@ -181,10 +181,12 @@ absl::StatusOr<std::string> Soak(const SoakFiles& files, absl::Duration time,
     return CannotRunHere(
         "the soak needs a host kernel with our patches; add --lab to use an "
         "emulated one");
+  ASSIGN_OR_RETURN(HostSwitches switches, HostSwitches::Acquire());
   ASSIGN_OR_RETURN(const std::vector<Tortured> guests, BootGuests(files, logs));
   absl::Status flipped;
-  std::jthread flipper(
-      [&](const std::stop_token& stop) { flipped = FlipSwitches(stop, seed); });
+  std::jthread flipper([&](const std::stop_token& stop) {
+    flipped = FlipSwitches(stop, seed, switches);
+  });
   const absl::Duration start = RealNow();
   size_t turn = 0;
   for (absl::Duration done; done < time; ++turn) {

@@ -18,6 +18,10 @@ Path Parameter(const std::string& name) {
 
 bool HostIsPatched() { return Exists(Parameter("slice_ns")); }
 
+bool HostHasSwitch(const std::string& name) { return Exists(Parameter(name)); }
+
+absl::StatusOr<HostSwitches> HostSwitches::Acquire() { return HostSwitches(); }
+
 HostSwitches::HostSwitches()
     : slice_ns_(absl::StripAsciiWhitespace(
           ReadFile(Parameter("slice_ns")).value_or("0"))) {
@@ -29,7 +33,7 @@ HostSwitches::~HostSwitches() {
     WriteFile(Parameter(name), value).IgnoreError();
 }
 
-absl::Status HostSwitches::Set(const Variant& variant) {
+absl::Status HostSwitches::Apply(const Variant& variant) {
   std::map<std::string, std::string> wanted = variant.parameters;
   if (HostIsPatched()) {
     wanted.emplace("slice_ns", variant.extension ? slice_ns_ : "0");

@@ -13,11 +13,10 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "base/counters.h"
 #include "base/file.h"
 
 namespace pvslice::host {
-
-using Counters = std::map<std::string, uint64_t>;
 
 // Paths are relative to the root: "proc/uptime".
 class SystemFiles {
@@ -57,16 +56,6 @@ std::vector<absl::string_view> Words(absl::string_view text);
 
 // The value of the first "name: value" line, as in status and cpuinfo.
 std::string Field(absl::string_view text, absl::string_view name);
-
-// Zero for a counter that was reset in between.
-inline uint64_t Increase(uint64_t from, uint64_t to) {
-  return to > from ? to - from : 0;
-}
-
-// For the counters that both have.
-Counters Increase(const Counters& from, const Counters& to);
-
-std::optional<uint64_t> Find(const Counters& counters, const std::string& name);
 
 }  // namespace pvslice::host
 

@@ -23,11 +23,6 @@ absl::Status ReadAt(int fd, void* data, size_t size, off_t offset) {
 
 }  // namespace
 
-Counters Increase(const Counters& before, Counters after) {
-  for (auto& [name, value] : after) value -= before.at(name);
-  return after;
-}
-
 absl::StatusOr<KvmStats> KvmStats::Attach(pid_t qemu) {
   const Fd process(static_cast<int>(syscall(SYS_pidfd_open, qemu, 0)));
   KvmStats stats;

@@ -12,14 +12,10 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "base/counters.h"
 #include "base/file.h"
 
 namespace pvslice {
-
-using Counters = std::map<std::string, uint64_t>;
-
-// Both are readings of one KvmStats.
-Counters Increase(const Counters& before, Counters after);
 
 class KvmStats {
  public:

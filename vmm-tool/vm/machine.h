@@ -31,11 +31,9 @@ class Machine {
   virtual std::string CauseOfDeath() = 0;
 };
 
-// Each also gives our end of the agent's port.
+// The Launcher that makes QEMU our own child.
 absl::StatusOr<std::unique_ptr<Machine>> StartQemu(const VmSpec& spec,
                                                    Fd* agent);
-absl::StatusOr<std::unique_ptr<Machine>> StartThroughLibvirt(const VmSpec& spec,
-                                                             Fd* agent);
 
 }  // namespace pvslice
 

@@ -3,10 +3,13 @@
 #ifndef PVSLICE_VM_SPEC_H_
 #define PVSLICE_VM_SPEC_H_
 
+#include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "base/file.h"
 
@@ -29,11 +32,12 @@ struct OwnGuest {
   absl::Status Validate() const;
 };
 
-enum class Launcher {
-  kDirect,
-  kLibvirt,
-  kUnpatchedLibvirt,  // With the flag in <qemu:commandline>.
-};
+class Machine;
+struct VmSpec;
+
+// Starts a VM's QEMU, and gives our end of the agent's port.
+using Launcher = std::function<absl::StatusOr<std::unique_ptr<Machine>>(
+    const VmSpec& spec, Fd* agent)>;
 
 struct VmSpec {
   std::string name;  // For messages.
@@ -49,7 +53,7 @@ struct VmSpec {
   // them, it is a guest of KVM with `features`.
   std::vector<std::string> emulation;
   std::vector<std::string> arguments;  // Further ones for QEMU.
-  Launcher launcher = Launcher::kDirect;
+  Launcher launcher;                   // If empty, QEMU is our own child.
   Path console_log;
   bool interactive = false;  // The console is our terminal too.
   Path cgroup;  // To start in, if not empty. libvirt makes its own.

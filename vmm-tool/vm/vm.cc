@@ -5,8 +5,6 @@
 #include <unistd.h>
 
 #include "absl/strings/escaping.h"
-#include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
 #include "base/affinity.h"
 #include "base/interrupt.h"
 #include "base/printable.h"
@@ -14,14 +12,6 @@
 
 namespace pvslice {
 namespace {
-
-// The guest's words go to the user's terminal as text, never as controls.
-std::string PrintableLines(const std::string& text) {
-  return absl::StrJoin(absl::StrSplit(text, '\n'), "\n",
-                       [](std::string* out, absl::string_view line) {
-                         *out += Printable(line);
-                       });
-}
 
 // The part of the console that says why: from the first sign of trouble.
 std::string ConsoleExcerpt(const Path& log) {
@@ -49,10 +39,9 @@ Vm::Vm(VmSpec spec, std::unique_ptr<Machine> machine, Fd agent)
 absl::StatusOr<std::unique_ptr<Vm>> Vm::Create(const VmSpec& spec) {
   RETURN_IF_ERROR(MakeDirectories(spec.console_log.parent_path()));
   Fd agent;
-  ASSIGN_OR_RETURN(std::unique_ptr<Machine> machine,
-                   spec.launcher == Launcher::kDirect
-                       ? StartQemu(spec, &agent)
-                       : StartThroughLibvirt(spec, &agent));
+  ASSIGN_OR_RETURN(
+      std::unique_ptr<Machine> machine,
+      spec.launcher ? spec.launcher(spec, &agent) : StartQemu(spec, &agent));
   std::unique_ptr<Vm> vm(new Vm(spec, std::move(machine), std::move(agent)));
   absl::StatusOr<std::vector<pid_t>> threads = vm->machine_->VcpuThreads();
   RETURN_IF_ERROR(vm->Explain(threads.status()));

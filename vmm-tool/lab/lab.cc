@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "vm/lab.h"
+#include "lab/lab.h"
 
 #include <cstdlib>
 
@@ -138,10 +138,8 @@ absl::StatusOr<int> RunInLab(const Workspace& workspace,
                              const std::vector<std::string>& argv,
                              bool interactive) {
   RETURN_IF_ERROR(options.Validate());
-  ASSIGN_OR_RETURN(
-      const Path kernel,
-      BuildKernel(options.unpatched ? workspace.With(Flavour::Kind::kUnpatched)
-                                    : workspace));
+  ASSIGN_OR_RETURN(const Path kernel,
+                   BuildKernel(workspace.With(options.HostFlavour(workspace))));
   // All CPUs read one TSC, which in lockstep counts the ticks of a 1 GHz clock.
   VmSpec spec = {
       .name = "the lab's host",

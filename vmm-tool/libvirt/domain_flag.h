@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Reads and sets slice extension in a libvirt domain's XML.
-#ifndef PVSLICE_VM_DOMAIN_FLAG_H_
-#define PVSLICE_VM_DOMAIN_FLAG_H_
+#ifndef PVSLICE_LIBVIRT_DOMAIN_FLAG_H_
+#define PVSLICE_LIBVIRT_DOMAIN_FLAG_H_
 
 #include <string>
 
@@ -29,4 +29,4 @@ absl::StatusOr<std::string> SetDomainFlag(const std::string& xml,
 
 }  // namespace pvslice
 
-#endif  // PVSLICE_VM_DOMAIN_FLAG_H_
+#endif  // PVSLICE_LIBVIRT_DOMAIN_FLAG_H_

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "vm/xml_text.h"
+#include "libvirt/xml_text.h"
 
 #include <expat.h>
 #include <iconv.h>

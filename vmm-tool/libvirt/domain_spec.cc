@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "vm/domain_spec.h"
+#include "libvirt/domain_spec.h"
 
 #include <unistd.h>
 
@@ -9,8 +9,8 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/status.h"
-#include "vm/domain_flag.h"
-#include "vm/xml_text.h"
+#include "libvirt/domain_flag.h"
+#include "libvirt/xml_text.h"
 
 namespace pvslice {
 namespace {
@@ -112,10 +112,7 @@ absl::StatusOr<std::string> DomainXml(const VmSpec& spec,
       XmlEscape(spec.qemu), DomainDevices(spec, around), labels,
       CpuFlagArguments(spec.features.cpu_flags));
   if (!spec.features.pv_slice) return xml;
-  return SetDomainFlag(xml, around.name,
-                       spec.launcher == Launcher::kLibvirt
-                           ? DomainFlag::kElement
-                           : DomainFlag::kCommandLine);
+  return SetDomainFlag(xml, around.name, around.form);
 }
 
 }  // namespace pvslice

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// QEMU as a transient libvirt domain.
+#include "libvirt/launcher.h"
+
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <termios.h>
@@ -13,9 +14,8 @@
 #include "absl/strings/strip.h"
 #include "base/interrupt.h"
 #include "base/status.h"
-#include "vm/domain_spec.h"
-#include "vm/libvirt_client.h"
-#include "vm/machine.h"
+#include "libvirt/client.h"
+#include "libvirt/domain_spec.h"
 
 namespace pvslice {
 namespace {
@@ -101,9 +101,8 @@ absl::StatusOr<Fd> Listen(const Path& path) {
   return fd;
 }
 
-}  // namespace
-
 absl::StatusOr<std::unique_ptr<Machine>> StartThroughLibvirt(const VmSpec& spec,
+                                                             DomainFlag form,
                                                              Fd* agent) {
   ASSIGN_OR_RETURN(const LibvirtClient client,
                    LibvirtClient::Connect(kSystemLibvirt));
@@ -113,7 +112,8 @@ absl::StatusOr<std::unique_ptr<Machine>> StartThroughLibvirt(const VmSpec& spec,
   DomainSurroundings around = {
       .name = absl::StrCat("pvslice-", getpid(), "-", name),
       .agent_socket = scratch.path() / "agent",
-      .security_model = client.SecurityModel()};
+      .security_model = client.SecurityModel(),
+      .form = form};
   std::optional<termios> terminal;
   if (spec.interactive) {
     const char* device = ttyname(STDIN_FILENO);
@@ -129,6 +129,14 @@ absl::StatusOr<std::unique_ptr<Machine>> StartThroughLibvirt(const VmSpec& spec,
   auto machine = std::make_unique<TransientDomain>(std::move(domain), terminal);
   ASSIGN_OR_RETURN(*agent, machine->Accept(listener));
   return machine;
+}
+
+}  // namespace
+
+Launcher LibvirtLauncher(DomainFlag form) {
+  return [form](const VmSpec& spec, Fd* agent) {
+    return StartThroughLibvirt(spec, form, agent);
+  };
 }
 
 }  // namespace pvslice

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The lab: an emulated AMD host on which the real patched KVM runs.
-#ifndef PVSLICE_VM_LAB_H_
-#define PVSLICE_VM_LAB_H_
+#ifndef PVSLICE_LAB_LAB_H_
+#define PVSLICE_LAB_LAB_H_
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,8 +21,9 @@ struct LabOptions {
   int pause_cost = 10;
   // In parallel mode: the host's clocks run this many times slower than ours.
   int slowdown = 1;
-  bool unpatched = false;  // Upstream's kernel as the host.
-  bool libvirt = false;    // The patched libvirtd runs on the host.
+  // The kind of kernel that the host runs, if not the workspace's.
+  std::optional<Flavour::Kind> kernel;
+  bool libvirt = false;  // The patched libvirtd runs on the host.
   std::string append;
   // Writable. The rest of this machine's files are seen, but changes to them
   // stay in the lab.
@@ -29,6 +31,9 @@ struct LabOptions {
   Path console_log;
 
   absl::Status Validate() const;
+  Flavour HostFlavour(const Workspace& workspace) const {
+    return {workspace.flavour.series, kernel.value_or(workspace.flavour.kind)};
+  }
   // For the results: "lab-lockstep" or "lab-parallel".
   std::string accelerator() const {
     return parallel ? "lab-parallel" : "lab-lockstep";
@@ -52,4 +57,4 @@ int LabSlowdown();  // 1 outside it.
 
 }  // namespace pvslice
 
-#endif  // PVSLICE_VM_LAB_H_
+#endif  // PVSLICE_LAB_LAB_H_

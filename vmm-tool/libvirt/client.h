@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // A connection to libvirt. Its library is loaded only when this is used, so the
 // other commands run on hosts without it.
-#ifndef PVSLICE_VM_LIBVIRT_CLIENT_H_
-#define PVSLICE_VM_LIBVIRT_CLIENT_H_
+#ifndef PVSLICE_LIBVIRT_CLIENT_H_
+#define PVSLICE_LIBVIRT_CLIENT_H_
 
 #include <memory>
 #include <string>
@@ -51,4 +51,4 @@ class LibvirtClient {
 
 }  // namespace pvslice
 
-#endif  // PVSLICE_VM_LIBVIRT_CLIENT_H_
+#endif  // PVSLICE_LIBVIRT_CLIENT_H_

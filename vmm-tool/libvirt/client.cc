@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "vm/libvirt_client.h"
+#include "libvirt/client.h"
 
 #include <dlfcn.h>
 #include <libvirt/libvirt.h>

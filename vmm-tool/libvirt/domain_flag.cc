@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "vm/domain_flag.h"
+#include "libvirt/domain_flag.h"
 
 #include <optional>
 
@@ -7,7 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "base/status.h"
-#include "vm/xml_text.h"
+#include "libvirt/xml_text.h"
 
 namespace pvslice {
 namespace {

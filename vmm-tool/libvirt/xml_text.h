@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // An XML document as text, with the positions of its elements, for edits that
 // leave every other byte alone.
-#ifndef PVSLICE_VM_XML_TEXT_H_
-#define PVSLICE_VM_XML_TEXT_H_
+#ifndef PVSLICE_LIBVIRT_XML_TEXT_H_
+#define PVSLICE_LIBVIRT_XML_TEXT_H_
 
 #include <map>
 #include <string>
@@ -81,4 +81,4 @@ std::string XmlEscape(const std::string& text);
 
 }  // namespace pvslice
 
-#endif  // PVSLICE_VM_XML_TEXT_H_
+#endif  // PVSLICE_LIBVIRT_XML_TEXT_H_
