@@ -10,6 +10,7 @@
 #include "cli/lab_flags.h"
 #include "cli/subcommands.h"
 #include "experiment/settings.h"
+#include "experiment/switches.h"
 #include "lab/enter.h"
 #include "vm/vm.h"
 
@@ -35,7 +36,11 @@ absl::StatusOr<int> RunSoak(const SoakFlags& flags) {
                           .slowdown = flags.lockstep ? 1 : flags.slowdown};
   RETURN_IF_ERROR(lab.Validate());
   const bool enter_lab = MustEnterLab(flags.lab);
-  if (!enter_lab) RETURN_IF_ERROR(CheckKvm());
+  if (!enter_lab) {
+    RETURN_IF_ERROR(CheckKvm());
+    // A busy host is refused now, and not after a kernel has been built.
+    RETURN_IF_ERROR(HostSwitches::Acquire().status());
+  }
   ASSIGN_OR_RETURN(const Workspace workspace,
                    Workspace::FromEnvironment(
                        Flavour{.kind = Flavour::Kind::kDebug}.name()));

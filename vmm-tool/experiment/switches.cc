@@ -1,41 +1,73 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "experiment/switches.h"
 
-#include <unistd.h>
+#include <map>
+#include <set>
 
-#include "absl/strings/ascii.h"
 #include "base/file.h"
 #include "base/status.h"
 
 namespace pvslice {
 namespace {
 
-Path Parameter(const std::string& name) {
-  return "/sys/module/kvm/parameters/" + name;
+constexpr const char* kBaseSliceSwitch = "base_slice_ns";
+
+Path SwitchFile(const std::string& name, const Path& root) {
+  return root /
+         (name == kBaseSliceSwitch ? "sys/kernel/debug/sched"
+                                   : "sys/module/kvm/parameters") /
+         name;
+}
+
+// Why base_slice_ns cannot be read, and what would help.
+std::string DebugfsTrouble(const Path& file) {
+  const Path debugfs = file.parent_path().parent_path();
+  std::error_code error;
+  const bool empty = std::filesystem::is_empty(debugfs, error);
+  if (error == std::errc::permission_denied) return "run as root";
+  if (error) return "this kernel has no debugfs";
+  if (empty) {
+    return absl::StrCat("debugfs is not mounted: run `mount -t debugfs none ",
+                        debugfs.string(), "`");
+  }
+  if (!Exists(file))
+    return "it needs Linux 6.6 or later, and before 6.15 CONFIG_SCHED_DEBUG";
+  return "kernel lockdown, which Secure Boot turns on, forbids debugfs";
 }
 
 }  // namespace
 
-bool HostIsPatched() { return Exists(Parameter("slice_ns")); }
-
-bool HostHasSwitch(const std::string& name) { return Exists(Parameter(name)); }
-
-absl::StatusOr<HostSwitches> HostSwitches::Acquire() { return HostSwitches(); }
-
-HostSwitches::HostSwitches()
-    : slice_ns_(absl::StripAsciiWhitespace(
-          ReadFile(Parameter("slice_ns")).value_or("0"))) {
-  if (slice_ns_ == "0") slice_ns_ = "50000";
+bool HostIsPatched(const Path& root) {
+  return Exists(SwitchFile("slice_ns", root));
 }
 
-HostSwitches::~HostSwitches() {
-  for (const auto& [name, value] : found_)
-    WriteFile(Parameter(name), value).IgnoreError();
+absl::Status CheckHostSwitch(const std::string& name, const Path& root) {
+  const Path file = SwitchFile(name, root);
+  const absl::Status status = ReadFile(file).status();
+  if (status.ok()) return status;
+  if (name != kBaseSliceSwitch)
+    return BadInput("the kvm module has no parameter ", name);
+  return CannotRunHere("the switch ", name, " is in debugfs (",
+                       status.message(), "); ", DebugfsTrouble(file),
+                       "; or add --lab");
+}
+
+absl::StatusOr<HostSwitches> HostSwitches::Acquire(const Path& root) {
+  ASSIGN_OR_RETURN(std::unique_ptr<host::Lease> lease,
+                   host::Lease::Acquire(root));
+  return HostSwitches(root, std::move(lease));
+}
+
+HostSwitches::HostSwitches(Path root, std::unique_ptr<host::Lease> lease)
+    : root_(std::move(root)),
+      lease_(std::move(lease)),
+      slice_ns_(host::ReadValue(SwitchFile("slice_ns", root_)).value_or("0")) {
+  if (slice_ns_ == "0") slice_ns_ = "50000";
 }
 
 absl::Status HostSwitches::Apply(const Variant& variant) {
   std::map<std::string, std::string> wanted = variant.parameters;
-  if (HostIsPatched()) {
+  if (HostIsPatched(root_)) {
     wanted.emplace("slice_ns", variant.extension ? slice_ns_ : "0");
     wanted.emplace("ranked_yield", variant.ranked_yield ? "Y" : "N");
   } else if (variant.needs_patched_host()) {
@@ -43,18 +75,18 @@ absl::Status HostSwitches::Apply(const Variant& variant) {
                          " needs a host kernel with our patches; add --lab to "
                          "use an emulated one");
   }
-  wanted.insert(found_.begin(), found_.end());
+  std::set<Path> files;
   for (const auto& [name, value] : wanted) {
-    const absl::StatusOr<std::string> before = ReadFile(Parameter(name));
-    if (!before.ok()) return BadInput("the kvm module has no parameter ", name);
-    found_.emplace(name, *before);
-    if (const absl::Status status = WriteFile(Parameter(name), value);
-        !status.ok()) {
-      return geteuid() == 0
-                 ? BadInput("the kvm module refuses ", name, "=", value)
-                 : CannotRunHere(status.message(),
-                                 "; run as root, or add --lab");
-    }
+    RETURN_IF_ERROR(CheckHostSwitch(name, root_));
+    files.insert(SwitchFile(name, root_));
+  }
+  RETURN_IF_ERROR(lease_->Cover(files));
+  for (const auto& [name, value] : wanted) {
+    const absl::Status status = WriteFile(SwitchFile(name, root_), value);
+    if (status.ok()) continue;
+    return BadInput(
+        name == kBaseSliceSwitch ? "the scheduler" : "the kvm module",
+        " refuses ", name, "=", value, " (", status.message(), ")");
   }
   return absl::OkStatus();
 }

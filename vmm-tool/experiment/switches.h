@@ -1,41 +1,45 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The host's run-time switches, put back as they were when this goes out of
-// scope.
+// The host's run-time switches: the kvm module's parameters, and the
+// scheduler's base_slice_ns. Each `root` is "/", or a made-up tree.
 #ifndef PVSLICE_EXPERIMENT_SWITCHES_H_
 #define PVSLICE_EXPERIMENT_SWITCHES_H_
 
-#include <map>
+#include <memory>
 #include <string>
 
 #include "absl/status/statusor.h"
 #include "experiment/variant.h"
+#include "host/lease.h"
 
 namespace pvslice {
 
-bool HostIsPatched();
+bool HostIsPatched(const Path& root = "/");
 
-// Whether a variant's parameter of this name can be set on this host.
-bool HostHasSwitch(const std::string& name);
+// Whether a variant's parameter of this name exists on this host, or why not.
+absl::Status CheckHostSwitch(const std::string& name, const Path& root = "/");
+inline bool HostHasSwitch(const std::string& name, const Path& root = "/") {
+  return CheckHostSwitch(name, root).ok();
+}
 
+// The switches are put back when this goes out of scope or the process dies.
 class HostSwitches {
  public:
-  static absl::StatusOr<HostSwitches> Acquire();
-
-  HostSwitches(HostSwitches&&) = default;
-  ~HostSwitches();
+  // Exit code 77 while another HostSwitches exists, in any process.
+  static absl::StatusOr<HostSwitches> Acquire(const Path& root = "/");
 
   // The length of a grant in the variants that have them: the host's own
   // setting, unless that is "off".
   const std::string& slice_ns() const { return slice_ns_; }
 
+  // Every switch that `variant` does not set is left as Acquire() found it.
   absl::Status Apply(const Variant& variant);
 
  private:
-  HostSwitches();
+  HostSwitches(Path root, std::unique_ptr<host::Lease> lease);
 
+  Path root_;
+  std::unique_ptr<host::Lease> lease_;
   std::string slice_ns_;
-  // The first value of each parameter that has been changed.
-  std::map<std::string, std::string> found_;
 };
 
 }  // namespace pvslice
