@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "experiment/profile.h"
 
-#include "absl/strings/str_format.h"
 #include "base/json_lines.h"
 #include "guest/wait_loops.h"
 #include "support/testing.h"
@@ -9,40 +8,25 @@
 namespace pvslice {
 namespace {
 
-std::string TraceLine(int thread, int cpu, int at_us,
-                      const std::string& event) {
-  return absl::StrFormat("%16s-%-7d [%03d] d..2.     5.%06d: %s\n", "CPU 0/KVM",
-                         thread, cpu, at_us, event);
-}
-
-std::string Switch(int cpu, int at_us, int from, const char* state, int to) {
-  return TraceLine(
-      from, cpu, at_us,
-      absl::StrFormat("sched_switch: prev_comm=CPU 0/KVM prev_pid=%d "
-                      "prev_prio=120 prev_state=%s "
-                      "==> next_comm=x: y next_pid=%d next_prio=120",
-                      from, state, to));
+TraceEvent Switch(int cpu, int at_us, int from, bool preempted, int to) {
+  return {from, cpu, at_us, TraceEvent::Switch{from, to, preempted}};
 }
 
 // vCPU 1 is preempted with a lock. vCPU 0 spins on it, halts, and is kicked.
 Profile PreemptedHolder() {
-  return MakeProfile(
-      "# tracer: nop\n" + Switch(0, 0, 0, "R", 10) + Switch(1, 0, 0, "R", 11) +
-          TraceLine(10, 0, 100,
-                    "kvm_exit: vcpu 0 reason interrupt rip 0x500 info1 0") +
-          TraceLine(11, 1, 100, "kvm_holder_preempted: vcpu 1 depth 1") +
-          Switch(1, 100, 11, "R+", 20) +
-          TraceLine(10, 0, 400,
-                    "kvm_exit: vcpu 0 reason interrupt rip 0x1010 info1 0") +
-          Switch(0, 400, 10, "S", 0) + Switch(1, 900, 20, "R", 11) +
-          TraceLine(11, 1, 1000,
-                    "kvm_hypercall: nr 0x5 a0 0x0 a1 0x0 a2 0x0 a3 0x0") +
-          TraceLine(
-              11, 1, 1000,
-              "sched_wakeup: comm=CPU 0/KVM pid=10 prio=120 target_cpu=000"),
-      {.measured = {10, 11},
-       .neighbours = {{20}},
-       .loops = {{0x1000, 0x1100, false}}});
+  return MakeProfile({Switch(0, 0, 0, true, 10),
+                      Switch(1, 0, 0, true, 11),
+                      {10, 0, 100, TraceEvent::GuestExit{.rip = 0x500}},
+                      {11, 1, 100, TraceEvent::HolderPreempted{}},
+                      Switch(1, 100, 11, true, 20),
+                      {10, 0, 400, TraceEvent::GuestExit{.rip = 0x1010}},
+                      Switch(0, 400, 10, false, 0),
+                      Switch(1, 900, 20, true, 11),
+                      {11, 1, 1000, TraceEvent::Kick{.apic_id = 0}},
+                      {11, 1, 1000, TraceEvent::Wakeup{10}}},
+                     {.measured = {10, 11},
+                      .neighbours = {{20}},
+                      .loops = {{0x1000, 0x1100, false}}});
 }
 
 TEST(Profiles, SplitEachVcpusTime) {

@@ -4,58 +4,8 @@
 #include <algorithm>
 #include <optional>
 
-#include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_split.h"
-
 namespace pvslice {
 namespace {
-
-struct Event {
-  pid_t thread = 0;
-  int cpu = 0;
-  double at_us = 0;
-  absl::string_view name;
-  absl::string_view fields;
-
-  // The word that follows the last `key`; a thread's name can contain anything.
-  absl::string_view After(absl::string_view key) const {
-    const size_t at = fields.rfind(key);
-    if (at == absl::string_view::npos) return "";
-    const absl::string_view rest = fields.substr(at + key.size());
-    return rest.substr(0, rest.find(' '));
-  }
-  pid_t Pid(absl::string_view key) const {
-    pid_t pid = 0;
-    return absl::SimpleAtoi(After(key), &pid) ? pid : 0;
-  }
-  uint64_t Hex(absl::string_view key) const {
-    uint64_t value = 0;
-    return absl::SimpleHexAtoi(After(key), &value) ? value : 0;
-  }
-};
-
-// "       CPU 0/KVM-123     [001] d..1.    12.345678: kvm_exit: vcpu 0 ...",
-// in which the name is padded to 16 columns.
-std::optional<Event> ParseEvent(absl::string_view line) {
-  constexpr size_t kName = 17;
-  if (line.size() < kName || line[kName - 1] != '-') return std::nullopt;
-  const std::vector<absl::string_view> parts =
-      absl::StrSplit(line.substr(kName), absl::MaxSplits(": ", 2));
-  const std::vector<absl::string_view> head =
-      absl::StrSplit(parts[0], absl::ByAnyChar(" []"), absl::SkipEmpty());
-  Event event;
-  if (parts.size() != 3 || head.size() < 3 ||
-      !absl::SimpleAtoi(head[0], &event.thread) ||
-      !absl::SimpleAtoi(head[1], &event.cpu) ||
-      !absl::SimpleAtod(head.back(), &event.at_us)) {
-    return std::nullopt;
-  }
-  event.at_us *= 1e6;
-  event.name = parts[1];
-  event.fields = parts[2];
-  return event;
-}
 
 class Profiler {
  public:
@@ -69,19 +19,19 @@ class Profiler {
     }
   }
 
-  void Take(const Event& event) {
+  void Take(const TraceEvent& event) {
     if (!origin_) origin_ = event.at_us;
-    now_ = event.at_us - *origin_;
-    if (event.name == "sched_switch") {
-      SwitchOut(event);
-      if (Thread* next = Find(event.Pid(" next_pid=")))
-        SwitchIn(*next, event.cpu);
-    } else if (event.name == "sched_wakeup") {
-      Thread* woken = Find(event.Pid(" pid="));
+    now_ = static_cast<double>(event.at_us - *origin_);
+    const auto* slice = std::get_if<TraceEvent::Slice>(&event.what);
+    if (const auto* change = std::get_if<TraceEvent::Switch>(&event.what)) {
+      SwitchOut(*change);
+      if (Thread* next = Find(change->to)) SwitchIn(*next, event.cpu);
+    } else if (const auto* wakeup =
+                   std::get_if<TraceEvent::Wakeup>(&event.what)) {
+      Thread* woken = Find(wakeup->woken);
       if (woken != nullptr && woken->state != State::kRunning)
         Enter(*woken, State::kRunnable);
-    } else if (event.name == "kvm_slice" &&
-               absl::EndsWith(event.fields, " borrowed")) {
+    } else if (slice != nullptr && *slice == TraceEvent::Slice::kBorrowed) {
       // It is reported by the thread that is about to be displaced.
       borrowed_[event.cpu] = true;
     } else if (Thread* thread = Find(event.thread);
@@ -177,49 +127,45 @@ class Profiler {
     thread.bias = std::exchange(borrowed_[cpu], false) ? "borrowed" : "";
   }
 
-  void SwitchOut(const Event& event) {
-    Thread* thread = Find(event.Pid(" prev_pid="));
+  void SwitchOut(const TraceEvent::Switch& change) {
+    Thread* thread = Find(change.from);
     if (thread == nullptr) return;
     if (thread->state == State::kRunning) EndSpan(*thread);
-    Enter(*thread, absl::StartsWith(event.After(" prev_state="), "R")
-                       ? State::kRunnable
-                       : State::kHalted);
+    Enter(*thread, change.preempted ? State::kRunnable : State::kHalted);
   }
 
-  void TakeFromKvm(Thread& thread, const Event& event) {
+  void TakeFromKvm(Thread& thread, const TraceEvent& event) {
     std::vector<TimelineMark>& marks = profile_.cpus.marks;
-    if (event.name == "kvm_exit") {
+    if (const auto* exit = std::get_if<TraceEvent::GuestExit>(&event.what)) {
       // The time since the last sample is booked to where the guest is now.
-      const uint64_t rip = event.Hex(" rip ");
+      const uint64_t rip = exit->rip;
       const auto loop =
           std::find_if(loops_.begin(), loops_.end(), [&](const WaitLoop& each) {
             return rip >= each.start && rip < each.end;
           });
-      const bool paused =
-          absl::EqualsIgnoreCase(event.After(" reason ").substr(0, 5), "pause");
       thread.doing = loop != loops_.end() && loop->for_ipi ? "ipi_wait"
-                     : loop != loops_.end() || paused      ? "spinning"
+                     : loop != loops_.end() || exit->pause ? "spinning"
                                                            : "useful";
       EndSpan(thread);
       // A borrowed run may turn into a turn of its own without a switch.
       if (thread.bias == "borrowed") thread.bias.clear();
       Enter(thread, State::kRunning);
-    } else if (event.name == "kvm_hypercall") {
-      // KVM_HC_KICK_CPU, which ends a lock waiter's halt. APIC IDs are vCPU
-      // numbers here.
-      if (const uint64_t target = event.Hex(" a1 "); target < measured_.size())
-        threads_[measured_[target]].kicked = true;
-    } else if (event.name == "kvm_holder_preempted") {
+    } else if (const auto* kick = std::get_if<TraceEvent::Kick>(&event.what)) {
+      // APIC IDs are vCPU numbers here.
+      if (kick->apic_id < measured_.size())
+        threads_[measured_[kick->apic_id]].kicked = true;
+    } else if (std::holds_alternative<TraceEvent::HolderPreempted>(
+                   event.what)) {
       marks.push_back({event.cpu, now_, "holder preempted"});
-    } else if (event.name == "kvm_ranked_yield") {
-      if (absl::EndsWith(event.fields, "accepted"))
-        marks.push_back({event.cpu, now_, "yield"});
-    } else if (event.name == "kvm_slice") {
-      const bool granted = absl::EndsWith(event.fields, " granted");
+    } else if (std::holds_alternative<TraceEvent::AcceptedYield>(event.what)) {
+      marks.push_back({event.cpu, now_, "yield"});
+    } else if (const auto* slice =
+                   std::get_if<TraceEvent::Slice>(&event.what)) {
+      const bool granted = *slice == TraceEvent::Slice::kGranted;
       EndSpan(thread);
       thread.bias = granted ? "granted" : "";
       if (granted) marks.push_back({event.cpu, now_, "grant"});
-      if (absl::EndsWith(event.fields, " returned"))
+      if (*slice == TraceEvent::Slice::kReturned)
         marks.push_back({event.cpu, now_, "give-back"});
     }
   }
@@ -228,20 +174,17 @@ class Profiler {
   std::vector<pid_t> measured_;
   std::map<pid_t, Thread> threads_;
   std::map<int, bool> borrowed_;
-  std::optional<double> origin_;
+  std::optional<int64_t> origin_;
   double now_ = 0;
   Profile profile_;
 };
 
 }  // namespace
 
-Profile MakeProfile(std::string_view trace, const TracedThreads& threads) {
+Profile MakeProfile(const std::vector<TraceEvent>& trace,
+                    const TracedThreads& threads) {
   Profiler profiler(threads);
-  for (absl::string_view line :
-       absl::StrSplit(absl::string_view(trace.data(), trace.size()), '\n')) {
-    if (const std::optional<Event> event = ParseEvent(line))
-      profiler.Take(*event);
-  }
+  for (const TraceEvent& event : trace) profiler.Take(event);
   return std::move(profiler).Finish();
 }
 

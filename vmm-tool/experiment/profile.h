@@ -8,9 +8,9 @@
 #include <cstdint>
 #include <map>
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "experiment/profile_events.h"
 #include "results/results.h"
 
 namespace pvslice {
@@ -44,8 +44,9 @@ struct Profile {
   std::map<std::pair<int, int>, double> waits;
 };
 
-// `trace` is ftrace's text.
-Profile MakeProfile(std::string_view trace, const TracedThreads& threads);
+// `trace` is in order of time.
+Profile MakeProfile(const std::vector<TraceEvent>& trace,
+                    const TracedThreads& threads);
 
 // The metrics time_useful, time_spinning and so on, in percent.
 std::map<std::string, double> TimeSplit(const Profile& profile);

@@ -11,6 +11,9 @@
 
 #include "absl/status/statusor.h"
 #include "base/file.h"
+#include "experiment/profile_events.h"
+
+struct tracefs_instance;
 
 namespace pvslice {
 
@@ -25,14 +28,19 @@ class Tracer {
 
   absl::Status Start() const;
   absl::Status Stop() const;
-  // The events as ftrace prints them; an error if any was dropped.
-  absl::StatusOr<std::string> Read() const;
+  // Takes the events out, in order of time; an error if any was dropped.
+  absl::StatusOr<std::vector<TraceEvent>> Read();
 
  private:
-  Tracer(Path instance, std::vector<int> cpus)
-      : instance_(std::move(instance)), cpus_(std::move(cpus)) {}
+  Tracer(tracefs_instance* instance, std::vector<int> cpus)
+      : instance_(instance), cpus_(std::move(cpus)) {}
 
-  Path instance_;
+  absl::StatusOr<std::string> ReadText(const std::string& file) const;
+  absl::Status Enable(const char* system, const char* event,
+                      const std::string& filter);
+
+  tracefs_instance* instance_;
+  TraceDecoder decoder_;
   std::vector<int> cpus_;
   std::vector<Fd> samplers_;
 };

@@ -152,8 +152,8 @@ absl::StatusOr<Observation> RunTrial(const Experiment& experiment,
   ASSIGN_OR_RETURN(seen.result, measured.Expect("result", timeout));
 
   if (tracer) {
-    ASSIGN_OR_RETURN(const std::string text, tracer->Read());
-    seen.profile = MakeProfile(text, threads);
+    ASSIGN_OR_RETURN(const std::vector<TraceEvent> events, tracer->Read());
+    seen.profile = MakeProfile(events, threads);
   }
   seen.elapsed = after.at - before.at;
   seen.cpu_time = after.cpu_times.front() - before.cpu_times.front();
