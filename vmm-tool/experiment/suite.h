@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The runs that docs/performance.md is made from.
+// The runs that docs/performance.md is made from, which suite.toml lists.
 #ifndef PVSLICE_EXPERIMENT_SUITE_H_
 #define PVSLICE_EXPERIMENT_SUITE_H_
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "base/file.h"
 
 namespace pvslice {
 
@@ -16,7 +18,11 @@ struct SuitePart {
   bool lab_only = false;               // It varies the lab itself.
 };
 
-// The parts that `only` names, in the suite's order. With no names, all that
+// `origin` names the text in errors.
+absl::StatusOr<std::vector<SuitePart>> ParseSuite(std::string_view text,
+                                                  const Path& origin);
+
+// The shipped parts that `only` names, in order. With no names, all that
 // can run where `lab` says.
 absl::StatusOr<std::vector<SuitePart>> SuiteParts(
     bool lab, const std::vector<std::string>& only);
