@@ -74,7 +74,7 @@ absl::StatusOr<Digest> KernelDigest(const Workspace& workspace) {
 absl::StatusOr<Path> BuildKernel(const Workspace& workspace) {
   ASSIGN_OR_RETURN(const Digest inputs, KernelDigest(workspace));
   const std::string name = "kernel" + workspace.flavour.suffix();
-  return workspace.Artifact(name, inputs, [&](const Path& out) {
+  return workspace.Artifact(name, name, inputs, [&](const Path& out) {
     ASSIGN_OR_RETURN(const WorkTree work, OpenConfigured(workspace));
     RETURN_IF_ERROR(
         workspace.Step("building the " + name,

@@ -85,7 +85,7 @@ absl::Status CompileLibvirt(const Workspace& workspace, const WorkTree& work,
 
 absl::StatusOr<Path> BuildLibvirt(const Workspace& workspace) {
   ASSIGN_OR_RETURN(const Digest inputs, LibvirtInputs(workspace));
-  return workspace.Artifact("libvirt", inputs, [&](const Path& out) {
+  return workspace.Artifact("libvirt", "libvirt", inputs, [&](const Path& out) {
     ASSIGN_OR_RETURN(const WorkTree work, OpenLibvirt(workspace));
     // From the object folder to the prefix.
     const std::map<std::string, std::string> files = {
@@ -124,22 +124,23 @@ absl::StatusOr<Path> TestLibvirt(const Workspace& workspace) {
   ASSIGN_OR_RETURN(const Digest inputs, LibvirtInputs(workspace));
   ASSIGN_OR_RETURN(
       const Path folder,
-      workspace.Artifact("libvirt-tests", inputs, [&](const Path& out) {
-        ASSIGN_OR_RETURN(const WorkTree work, OpenLibvirt(workspace));
-        std::vector<std::string> targets = {"tests/qemuxmlconftest"};
-        for (const char* mock : {"qemuxml2argv", "domaincaps", "virrandom",
-                                 "qemucpu", "virpci", "virnuma"}) {
-          targets.push_back(absl::StrCat("tests/lib", mock, "mock.so"));
-        }
-        RETURN_IF_ERROR(CompileLibvirt(workspace, work,
-                                       "building libvirt's tests", targets));
-        ProcessSpec spec = InLibvirt(
-            workspace, work, {work.folder / "obj/tests/qemuxmlconftest"});
-        spec.environment.insert({{"LC_ALL", "C"}, {"VIR_TEST_DEBUG", "1"}});
-        RETURN_IF_ERROR(workspace.Step("testing libvirt", spec));
-        return CopyFile(workspace.cache / "logs/testing-libvirt.log",
-                        out / "log");
-      }));
+      workspace.Artifact(
+          "libvirt-tests", "libvirt-tests", inputs, [&](const Path& out) {
+            ASSIGN_OR_RETURN(const WorkTree work, OpenLibvirt(workspace));
+            std::vector<std::string> targets = {"tests/qemuxmlconftest"};
+            for (const char* mock : {"qemuxml2argv", "domaincaps", "virrandom",
+                                     "qemucpu", "virpci", "virnuma"}) {
+              targets.push_back(absl::StrCat("tests/lib", mock, "mock.so"));
+            }
+            RETURN_IF_ERROR(CompileLibvirt(
+                workspace, work, "building libvirt's tests", targets));
+            ProcessSpec spec = InLibvirt(
+                workspace, work, {work.folder / "obj/tests/qemuxmlconftest"});
+            spec.environment.insert({{"LC_ALL", "C"}, {"VIR_TEST_DEBUG", "1"}});
+            RETURN_IF_ERROR(workspace.Step("testing libvirt", spec));
+            return CopyFile(workspace.cache / "logs/testing-libvirt.log",
+                            out / "log");
+          }));
   return folder / "log";
 }
 

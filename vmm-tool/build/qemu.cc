@@ -43,7 +43,9 @@ absl::StatusOr<Path> CompileQemu(
   ASSIGN_OR_RETURN(Digest inputs, PatchedDigest(workspace, upstream));
   inputs.Add(wanted);
   const std::string name = upstream.queues.front().name + purpose;
-  return workspace.Artifact(name, inputs, [&](const Path& out) {
+  const std::string target =
+      purpose.empty() ? name : "qemu-" + upstream.series + purpose;
+  return workspace.Artifact(name, target, inputs, [&](const Path& out) {
     ASSIGN_OR_RETURN(const WorkTree work,
                      OpenQemu(workspace, upstream, purpose));
     const Path meson = work.folder / "meson";

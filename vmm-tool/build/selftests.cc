@@ -62,14 +62,14 @@ absl::StatusOr<Path> BuildSelftests(const Workspace& workspace) {
   const Path optional = ours.data / "host-kvm/optional-files";
   ASSIGN_OR_RETURN(Digest inputs, KernelDigest(ours));
   RETURN_IF_ERROR(inputs.AddTree(optional));
-  return ours.Artifact(
-      "selftests" + ours.flavour.suffix(), inputs, [&](const Path& out) {
-        ASSIGN_OR_RETURN(const WorkTree work, OpenConfigured(ours));
-        RETURN_IF_ERROR(ours.Step("exporting kernel headers",
-                                  Kbuild(ours, work, {"headers"})));
-        RETURN_IF_ERROR(BuildKvmSelftests(ours, work, out));
-        return BuildSchedulerSelftests(optional, work, out);
-      });
+  const std::string name = "selftests" + ours.flavour.suffix();
+  return ours.Artifact(name, name, inputs, [&](const Path& out) {
+    ASSIGN_OR_RETURN(const WorkTree work, OpenConfigured(ours));
+    RETURN_IF_ERROR(
+        ours.Step("exporting kernel headers", Kbuild(ours, work, {"headers"})));
+    RETURN_IF_ERROR(BuildKvmSelftests(ours, work, out));
+    return BuildSchedulerSelftests(optional, work, out);
+  });
 }
 
 }  // namespace pvslice

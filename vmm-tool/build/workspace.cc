@@ -96,14 +96,19 @@ absl::StatusOr<Fd> Workspace::Lock(const std::string& name) const {
 }
 
 absl::StatusOr<Path> Workspace::Artifact(
-    const std::string& name, const Digest& inputs,
+    const std::string& name, const std::string& target, const Digest& inputs,
     const std::function<absl::Status(const Path&)>& make) const {
   const Path folder = cache / "artifacts" / name;
   const Path result = folder / inputs.hex();
   if (!Exists(result)) {
     // It would take hours, and be lost when the lab ends.
     if (getenv("PVSLICE_LAB") != nullptr) {
-      return Failed("run `pvslice build ", name, "` outside the lab first");
+      if (!target.empty())
+        return Failed("run `pvslice build ", target, "` outside the lab first");
+      return Failed(
+          "this command needs something that is not built yet, and the lab "
+          "builds nothing; run it outside the lab first, with --lab if it "
+          "starts guests");
     }
     ASSIGN_OR_RETURN(const Fd lock, Lock(name));
     if (!Exists(result)) {

@@ -43,6 +43,13 @@ struct Workspace {
   // complete or absent. The most recently used few of each name are kept.
   absl::StatusOr<Path> Artifact(
       const std::string& name, const Digest& inputs,
+      const std::function<absl::Status(const Path&)>& make) const {
+    return Artifact(name, "", inputs, make);
+  }
+  // The same, for one that `pvslice build TARGET` makes, as errors then advise.
+  // A name is only a folder of the cache, and is never given as advice.
+  absl::StatusOr<Path> Artifact(
+      const std::string& name, const std::string& target, const Digest& inputs,
       const std::function<absl::Status(const Path&)>& make) const;
 
   // Runs a long command with its output in a log, and shows its progress.

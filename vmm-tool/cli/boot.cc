@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "base/printable.h"
 #include "base/status.h"
 #include "base/tree.h"
 #include "cli/guest_flags.h"
@@ -22,6 +23,7 @@ struct BootFlags {
   bool lab = false;
   LabOptions lab_options;
   GuestFlags guest;
+  std::optional<std::string> name;
   bool stock = false;
   std::string cpus = "4";
   std::string memory = "256";
@@ -31,12 +33,21 @@ struct BootFlags {
   std::string logs;
 };
 
+// No two running boots have the same process ID.
+absl::StatusOr<std::string> BootName(const std::optional<std::string>& given) {
+  if (!given) return absl::StrCat("guest-", getpid());
+  if (given->empty() || given->size() > 64 || Printable(*given) != *given)
+    return BadInput("--name takes 1 to 64 bytes of printable text");
+  return *given;
+}
+
 absl::StatusOr<int> Boot(const BootFlags& flags) {
   const bool shell = flags.command.empty();
   if (shell && isatty(STDIN_FILENO) == 0) {
     return BadInput(
         "a shell needs a terminal; or name a command: pvslice boot -- CMD");
   }
+  ASSIGN_OR_RETURN(const std::string name, BootName(flags.name));
   Settings settings;
   RETURN_IF_ERROR(SetSetting("cpus", flags.cpus, &settings).status());
   RETURN_IF_ERROR(SetSetting("memory", flags.memory, &settings).status());
@@ -64,7 +75,7 @@ absl::StatusOr<int> Boot(const BootFlags& flags) {
                      .interactive = shell});
   }
 
-  const VmSpec spec = {.name = "the guest",
+  const VmSpec spec = {.name = name,
                        .qemu = files.qemu,
                        .kernel = files.kernel,
                        .initrd = files.initrd,
@@ -93,6 +104,8 @@ void AddBoot(Command root) {
   Command command = root.Subcommand("boot", "Run a command in one guest");
   command.Option("CMD", &flags->command, "After \"--\"; without it, a shell");
   command.Flag("--lab", &flags->lab, "Boot it on the emulated host");
+  command.Option("--name", &flags->name,
+                 "What top, check and errors call it (default: guest-PID)");
   command.Flag("--stock", &flags->stock,
                "Do not offer the guest slice extension");
   command.Option("--cpus", &flags->cpus, "vCPUs (default: 4)");
