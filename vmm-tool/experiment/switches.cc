@@ -44,7 +44,7 @@ bool HostIsPatched(const Path& root) {
 absl::Status CheckHostSwitch(const std::string& name, const Path& root) {
   const Path file = SwitchFile(name, root);
   const absl::Status status = ReadFile(file).status();
-  if (status.ok()) return status;
+  if (status.ok()) return absl::OkStatus();
   if (name != kBaseSliceSwitch)
     return BadInput("the kvm module has no parameter ", name);
   return CannotRunHere("the switch ", name, " is in debugfs (",

@@ -45,16 +45,18 @@ absl::StatusOr<FileValues> Journal::Read() const {
 
 absl::Status Journal::Write(const FileValues& old_values) const {
   if (old_values.empty()) return RemoveTree(file_);
-  Json journal = {{"boot", boot_}};
-  for (const auto& [path, value] : old_values)
-    journal["old_values"][path.string()] = value;
+  std::string text;
+  try {
+    Json journal = {{"boot", boot_}};
+    for (const auto& [path, value] : old_values)
+      journal["old_values"][path.string()] = value;
+    text = journal.dump(1) + "\n";
+  } catch (const Json::exception& error) {
+    return Failed("cannot record the old values: ", error.what());
+  }
   const Path partial = file_.string() + ".part";
   ASSIGN_OR_RETURN(const Fd fd, Open(partial, O_WRONLY | O_CREAT | O_TRUNC));
-  RETURN_IF_ERROR(WithContext(
-      WriteAll(
-          fd.get(),
-          journal.dump(1, ' ', false, Json::error_handler_t::replace) + "\n"),
-      partial.string()));
+  RETURN_IF_ERROR(WithContext(WriteAll(fd.get(), text), partial.string()));
   if (fsync(fd.get()) != 0)
     return ErrnoFailed("cannot write " + partial.string());
   return Rename(partial, file_);
