@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "report/metric.h"
+#include "results/metric.h"
 #include "results/results.h"
 #include "stats/shift.h"
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "report/tables.h"
 
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -13,12 +14,11 @@ namespace {
 
 using Row = std::vector<std::string>;
 
-std::string GroupThousands(std::string digits) {
-  for (auto at = std::ssize(digits) - 3; at > 0; at -= 3) {
-    digits.insert(at, ",");
-  }
-  return digits;
-}
+// The counters which show that each mechanism ran, in the order of display.
+constexpr std::array<const char*, 9> kMechanismCounters = {
+    "pause_exits",   "ranked_yield_attempts", "ranked_yields",
+    "borrowed_runs", "slice_requests",        "slice_grants",
+    "slice_returns", "slice_expiries",        "holder_preemptions"};
 
 std::string FormatRatio(double ratio) {
   return ratio >= 0.1 && ratio < 1 ? absl::StrFormat("%.2f", ratio)
@@ -139,17 +139,9 @@ Table CounterTable(const CaseAnalysis& analysis) {
 
 }  // namespace
 
-std::string FormatNumber(double value) {
-  const double size = std::abs(value);
-  const std::string sign = value < 0 ? "-" : "";
-  if (size == 0) return "0";
-  if (std::isinf(size)) return sign + "∞";
-  if (size < 0.001 || size >= 1e15) return absl::StrFormat("%.2e", value);
-  if (size >= 99.95) {
-    return sign + GroupThousands(absl::StrFormat("%.0f", size));
-  }
-  return absl::StrFormat(
-      "%.*f", 2 - static_cast<int>(std::floor(std::log10(size))), value);
+std::string MetricLabel(const Metric& metric) {
+  if (metric.unit.empty()) return metric.name;
+  return absl::StrCat(metric.name, " (", metric.unit, ")");
 }
 
 std::string FormatChange(const Metric& metric, const Change& change) {

@@ -8,11 +8,12 @@
 
 #include "base/table.h"
 #include "report/analysis.h"
+#include "results/quantity.h"
 
 namespace pvslice {
 
-// At least three significant digits, with thousands grouped: "12,345", "0.250".
-std::string FormatNumber(double value);
+// "latency_p99 (µs)".
+std::string MetricLabel(const Metric& metric);
 
 // "1.25×", or a signed difference where a ratio would say nothing.
 std::string FormatChange(const Metric& metric, const Change& change);
