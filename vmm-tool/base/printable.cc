@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/printable.h"
 
-#include <array>
-#include <bit>
+#include <utf8proc.h>
+
 #include <cstdint>
 
 #include "absl/strings/str_format.h"
@@ -19,30 +19,26 @@ struct Character {
 
 // Removes and returns the first character of non-empty text.
 Character TakeCharacter(absl::string_view& text) {
-  static constexpr std::array<uint32_t, 5> kSmallest = {0, 0, 0x80, 0x800,
-                                                        0x10000};
-  const auto lead = static_cast<uint8_t>(text[0]);
-  const size_t ones = std::countl_one(lead);
-  const size_t length = ones == 0 ? 1 : ones;
-  bool valid = ones != 1 && ones <= 4 && length <= text.size();
-  uint32_t code = lead & (0x7fU >> ones);
-  for (size_t i = 1; valid && i < length; ++i) {
-    const auto next = static_cast<uint8_t>(text[i]);
-    valid = (next & 0xc0U) == 0x80;
-    code = code << 6U | (next & 0x3fU);
-  }
-  const bool surrogate = code >= 0xd800 && code <= 0xdfff;
-  if (!valid || code < kSmallest[ones] || code > 0x10ffff || surrogate) {
+  utf8proc_int32_t code = 0;
+  const utf8proc_ssize_t length =
+      utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                       std::ssize(text), &code);
+  if (length <= 0) {
     text.remove_prefix(1);
     return {kReplacement, "\xef\xbf\xbd"};
   }
-  const Character taken = {code, text.substr(0, length)};
+  const Character taken = {static_cast<uint32_t>(code), text.substr(0, length)};
   text.remove_prefix(length);
   return taken;
 }
 
 bool Within(uint32_t code, uint32_t first, uint32_t last) {
   return code >= first && code <= last;
+}
+
+// XML forbids U+FFFE and U+FFFF, and HTML the rest of them too.
+bool IsNoncharacter(uint32_t code) {
+  return Within(code, 0xfdd0, 0xfdef) || (code & 0xfffeU) == 0xfffe;
 }
 
 }  // namespace
@@ -63,8 +59,10 @@ std::string Printable(absl::string_view text) {
     const auto [code, bytes] = TakeCharacter(text);
     if (code < 0x20 || Within(code, 0x7f, 0x9f)) {
       absl::StrAppendFormat(&shown, "\\x%02x", code);
-    } else if (Within(code, 0x2028, 0x202e) || Within(code, 0x2066, 0x2069)) {
-      absl::StrAppendFormat(&shown, "\\u%04x", code);
+    } else if (Within(code, 0x2028, 0x202e) || Within(code, 0x2066, 0x2069) ||
+               IsNoncharacter(code)) {
+      shown += code > 0xffff ? absl::StrFormat("\\U%08x", code)
+                             : absl::StrFormat("\\u%04x", code);
     } else {
       shown.append(bytes.data(), bytes.size());
     }
@@ -75,13 +73,8 @@ std::string Printable(absl::string_view text) {
 int DisplayWidth(absl::string_view text) {
   int width = 0;
   while (!text.empty()) {
-    const uint32_t code = TakeCharacter(text).code;
-    if (Within(code, 0x300, 0x36f)) continue;  // Combining accents.
-    // The main East Asian and emoji blocks; wcwidth() would need a locale.
-    const bool wide =
-        Within(code, 0x2e80, 0xa4cf) || Within(code, 0xac00, 0xd7a3) ||
-        Within(code, 0xff01, 0xff60) || Within(code, 0x1f300, 0x1faff);
-    width += wide ? 2 : 1;
+    width += utf8proc_charwidth(
+        static_cast<utf8proc_int32_t>(TakeCharacter(text).code));
   }
   return width;
 }

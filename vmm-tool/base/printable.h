@@ -12,8 +12,8 @@ namespace pvslice {
 // Puts U+FFFD in place of each byte that is not part of well-formed UTF-8.
 std::string ValidUtf8(absl::string_view text);
 
-// Valid UTF-8 on one line: control characters, and those that reorder the text
-// around them, are spelt out as \x1b or \u202e.
+// Valid UTF-8 on one line: control characters, those that reorder the text
+// around them and those that XML forbids are spelt out as \x1b or \u202e.
 std::string Printable(absl::string_view text);
 
 // The terminal columns that printable text takes.
