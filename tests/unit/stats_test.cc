@@ -167,5 +167,25 @@ TEST(ShiftTest, ZerosNeverGiveNan) {
   EXPECT_EQ(EstimateDifference({0, 0, 1}, {-2, -2, -2}).value, -2);
 }
 
+TEST(MedianTest, IntervalMatchesTheSignTestsTable) {
+  EXPECT_FALSE(EstimateMedian({7}).interval.has_value());
+  const Interval five = EstimateMedian({5, 1, 4, 2, 3}).interval.value();
+  EXPECT_EQ(five.low, 1);
+  EXPECT_EQ(five.high, 5);
+  EXPECT_NEAR(five.confidence, 1 - 2.0 / 32, 1e-9);
+  const Interval ten =
+      EstimateMedian({1, 2, 3, 4, 5, 6, 7, 8, 9, 10}).interval.value();
+  EXPECT_EQ(ten.low, 2);
+  EXPECT_EQ(ten.high, 9);
+  EXPECT_NEAR(ten.confidence, 1 - 22.0 / 1024, 1e-9);
+}
+
+TEST(MannWhitneyTest, FewerThanTheFewestRunsAreNeverSignificant) {
+  constexpr size_t kRuns = kFewestSignificantRuns;
+  EXPECT_LE(MannWhitneyRejection(kRuns, kRuns).probability, kSignificance);
+  EXPECT_GT(MannWhitneyRejection(kRuns - 1, kRuns - 1).probability,
+            kSignificance);
+}
+
 }  // namespace
 }  // namespace pvslice

@@ -10,6 +10,9 @@ namespace pvslice {
 
 inline constexpr double kSignificance = 0.05;
 
+// Two samples of the same size can be significant only from this size on.
+inline constexpr int kFewestSignificantRuns = 4;
+
 // Samples whose sizes multiply to at most this get the exact distribution, and
 // larger ones its normal approximation.
 inline constexpr size_t kMostExactPairs = 625;

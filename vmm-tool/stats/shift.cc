@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <numbers>
 #include <numeric>
 
 #include "stats/mann_whitney.h"
@@ -99,6 +100,25 @@ std::optional<Estimate> EstimateRatio(const std::vector<double>& baseline,
   const double ratio = HighestRatio(Median(baseline), Median(variant));
   if (!std::isfinite(ratio)) return std::nullopt;
   return WithInterval(ratio, LowestRatio, HighestRatio, baseline, variant);
+}
+
+Estimate EstimateMedian(std::vector<double> values) {
+  if (values.size() < 2) return {Median(values)};
+  std::sort(values.begin(), values.end());
+  // The chance that exactly `below` values fall below the true median.
+  const auto chance = [n = static_cast<double>(values.size())](size_t below) {
+    const auto k = static_cast<double>(below);
+    return std::exp(std::lgamma(n + 1) - std::lgamma(k + 1) -
+                    std::lgamma(n - k + 1) - n * std::numbers::ln2);
+  };
+  size_t outside = 0;  // At each end.
+  double tail = chance(0);
+  while (2 * (tail + chance(outside + 1)) <= kSignificance) {
+    tail += chance(++outside);
+  }
+  return {Median(values),
+          Interval{values[outside], values[values.size() - 1 - outside],
+                   1 - 2 * tail}};
 }
 
 }  // namespace pvslice

@@ -32,6 +32,10 @@ Estimate EstimateDifference(const std::vector<double>& baseline,
 std::optional<Estimate> EstimateRatio(const std::vector<double>& baseline,
                                       const std::vector<double>& variant);
 
+// One sample's median, between the two order statistics that the sign test does
+// not reject. Below six values those are the extremes, at a lower confidence.
+Estimate EstimateMedian(std::vector<double> values);
+
 }  // namespace pvslice
 
 #endif  // PVSLICE_STATS_SHIFT_H_
