@@ -162,6 +162,23 @@ TEST_F(StoreTest, InvalidUtf8AndNanDoNotSpoilTheFile) {
   EXPECT_THAT(results.samples.at(0).metrics, ElementsAre(Pair("\uFFFD", 1)));
 }
 
+TEST_F(StoreTest, MetricThatIsNotFiniteIsAWarningAndNoDamagedLine) {
+  for (const char* value :
+       {"null", "NaN", "nan", "-nan", "Infinity", "-inf", "1e999"}) {
+    ASSERT_OK_AND_ASSIGN(
+        const Results results,
+        Read(
+            EncodeRecord(Header()) +
+            R"({"kind":"sample","case":"\":NaN,","variant":"v","metrics":{"a": )" +
+            value + R"(,"b":2}})"));
+    EXPECT_THAT(results.warnings, IsEmpty()) << value;
+    const Sample& sample = results.samples.at(0);
+    EXPECT_EQ(sample.case_name, "\":NaN,");
+    EXPECT_THAT(sample.metrics, ElementsAre(Pair("b", 2)));
+    EXPECT_THAT(sample.warnings, ElementsAre(HasSubstr("a is not a finite")));
+  }
+}
+
 TEST_F(StoreTest, RepeatedSampleGetsAWarning) {
   ASSERT_OK_AND_ASSIGN(const Results results,
                        Read(TwoRuns() + EncodeRecord(SampleOfRun(2))));

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "results/record.h"
 
+#include <cmath>
 #include <type_traits>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
 #include "base/printable.h"
 #include "base/schema.h"
 #include "base/status.h"
@@ -134,6 +137,52 @@ absl::StatusOr<Record> DecodeHeader(const Json& json) {
   return DecodeAs<RunHeader>(json);
 }
 
+// The length of the word at the start of `text` if it stands for a number that
+// is not finite: NaN, Infinity, -inf or 1e999. Otherwise 0.
+size_t NonFiniteLength(absl::string_view text) {
+  const absl::string_view word = text.substr(0, text.find_first_of(",]} \t\""));
+  double value = 0;
+  return absl::SimpleAtod(word, &value) && !std::isfinite(value) ? word.size()
+                                                                 : 0;
+}
+
+// JSON has no such numbers, but Python and printf write them.
+std::string NonFiniteAsNull(absl::string_view line) {
+  std::string json;
+  bool quoted = false;
+  bool value_starts = false;
+  while (!line.empty()) {
+    const char c = line[0];
+    if (value_starts && !absl::ascii_isspace(c)) {
+      value_starts = false;
+      if (const size_t length = NonFiniteLength(line.substr(0, 32));
+          length > 0) {
+        json += "null";
+        line.remove_prefix(length);
+        continue;
+      }
+    }
+    if (c == '"') quoted = !quoted;
+    if (!quoted && c == ':') value_starts = true;
+    const absl::string_view taken = line.substr(0, quoted && c == '\\' ? 2 : 1);
+    json.append(taken.data(), taken.size());
+    line.remove_prefix(taken.size());
+  }
+  return json;
+}
+
+absl::StatusOr<Record> DecodeSample(const Json& json) {
+  ASSIGN_OR_RETURN(Record record, DecodeAs<Sample>(json));
+  const Json& metrics = json.at("metrics");
+  for (auto metric = metrics.begin(); metric != metrics.end(); ++metric) {
+    if (metric->is_null()) {
+      std::get<Sample>(record).warnings.push_back(
+          NotFiniteWarning(metric.key()));
+    }
+  }
+  return record;
+}
+
 bool NestedTooDeeply(absl::string_view line) {
   int depth = 0;
   bool quoted = false;
@@ -168,6 +217,11 @@ std::string EncodeRecord(const Tuning& tuning) {
   return EncodeAs("tuning", tuning);
 }
 
+std::string NotFiniteWarning(const std::string& metric) {
+  return absl::StrCat("A value of ", metric,
+                      " is not a finite number, and is left out.");
+}
+
 absl::StatusOr<Record> DecodeRecord(absl::string_view line) {
   if (line.size() > kMostRecordBytes) {
     return BadInput("the line is longer than the limit of ", kMostRecordBytes,
@@ -177,7 +231,11 @@ absl::StatusOr<Record> DecodeRecord(absl::string_view line) {
     return BadInput("the line is nested deeper than the limit of ",
                     kMostRecordDepth, " levels");
   }
-  const Json json = Json::parse(ValidUtf8(line), nullptr, false);
+  const std::string text = ValidUtf8(line);
+  Json json = Json::parse(text, nullptr, false);
+  if (json.is_discarded()) {
+    json = Json::parse(NonFiniteAsNull(text), nullptr, false);
+  }
   if (!json.is_object()) return Record(BrokenRecord{});
 
   std::string format;
@@ -189,7 +247,7 @@ absl::StatusOr<Record> DecodeRecord(absl::string_view line) {
   decoder.Member(json, "kind", kind, Need::kRequired);
   RETURN_IF_ERROR(
       WithContext(decoder.status(), "not a record of pvslice results"));
-  if (kind == "sample") return DecodeAs<Sample>(json);
+  if (kind == "sample") return DecodeSample(json);
   if (kind == "tuning") return DecodeAs<Tuning>(json);
   if (kind == "timeline") return DecodeAs<Timeline>(json);
   return Record(UnknownRecord{kind});

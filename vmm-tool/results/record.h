@@ -32,8 +32,11 @@ struct UnknownRecord {
 using Record = std::variant<BrokenRecord, UnknownRecord, RunHeader, Sample,
                             Timeline, Tuning>;
 
+// What a sample is warned of when its value of `metric` is NaN or infinite.
+std::string NotFiniteWarning(const std::string& metric);
+
 // Fails for a line beyond the limits, a newer version or a field of the wrong
-// type.
+// type. A metric that is null or not finite becomes a warning of its sample.
 absl::StatusOr<Record> DecodeRecord(absl::string_view line);
 
 }  // namespace pvslice
