@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "report/compare.h"
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "base/printable.h"
-#include "report/tables.h"
 #include "unit/made_up_results.h"
 
 namespace pvslice {
@@ -51,11 +51,14 @@ TEST(PrintableTest, SpellsOutControlsAndReplacesMalformedBytes) {
   EXPECT_EQ(DisplayWidth("µs 仮想"), 7);
 }
 
-TEST(CompareTest, NumbersKeepThreeSignificantDigits) {
-  EXPECT_EQ(FormatNumber(1234567.8), "1,234,568");
-  EXPECT_EQ(FormatNumber(-12.34), "-12.3");
-  EXPECT_EQ(FormatNumber(0.01234), "0.0123");
-  EXPECT_EQ(FormatNumber(-0.0), "0");
+TEST(PrintableTest, SpellsOutNoncharacters) {
+  EXPECT_EQ(Printable("\uFFFE\uFFFF\uFDD0\U0001FFFF\uFFFD"),
+            "\\ufffe\\uffff\\ufdd0\\U0001ffff\uFFFD");
+}
+
+TEST(PrintableTest, WidthsComeFromUnicode) {
+  EXPECT_EQ(DisplayWidth("\U00020000\u231A"), 4);    // A rare Han; a watch.
+  EXPECT_EQ(DisplayWidth("\u0E01\u0E31\u200B"), 1);  // Thai, with a mark.
 }
 
 TEST(CompareTest, ThroughputComesWithSharesAndTheFairRate) {
@@ -63,7 +66,8 @@ TEST(CompareTest, ThroughputComesWithSharesAndTheFairRate) {
       Squeezed(MadeUpResults()),
       AllOf(
           HasSubstr("stock 1,000 5 40.0% 60.0% 50.0% [49.0, 51.0]\n"),
-          HasSubstr("observe 1,000 ~ [0.97, 1.03] 1.000 5 40.0% 60.0% 50.0%"),
+          HasSubstr(
+              "observe 1,000 ~ 1.00× [0.97, 1.03] 1.000 5 40.0% 60.0% 50.0%"),
           HasSubstr("full 1,500 1.50× [1.47, 1.54] 0.008 5 49.0% 51.0% 75.0%"),
           HasSubstr("slice_grants 0 0 1,500\n"), Not(HasSubstr("exits"))));
 }
@@ -92,8 +96,12 @@ TEST(CompareTest, DeficitAndZeroBaselinesAreShownAsDifferences) {
 TEST(CompareTest, TooFewRunsAreSaidToBeTooFew) {
   EXPECT_THAT(
       Squeezed(Pairs({1, 1, 1}, {2, 3, 4})),
-      AllOf(HasSubstr("~ [2.00, 4.00]* 0.100"), HasSubstr("Too few runs")));
-  EXPECT_THAT(Squeezed(Pairs({1}, {2})), HasSubstr("b 2.00 ~ 1.000 1\n"));
+      AllOf(HasSubstr("~ 3.00× [2.00, 4.00]* 0.100"),
+            HasSubstr("in too few runs to be sure"),
+            HasSubstr("fewer than 4 of each variant no difference can be")));
+  EXPECT_THAT(Squeezed(Pairs({1}, {2})), HasSubstr("b 2.00 ~ 2.00× 1.000 1\n"));
+  EXPECT_THAT(Squeezed(Pairs({1, 1, 1, 1}, {2, 3, 4, 5})),
+              Not(HasSubstr("few runs")));
 }
 
 TEST(CompareTest, EveryFormatSaysWhenResultsAreEmulated) {
@@ -145,6 +153,91 @@ TEST(CompareTest, NamesStayText) {
               HasSubstr(R"(,"'=a,""b""|<i>[c](d)\x1b\x0a",)"));
   EXPECT_THAT(AnalysesAsMarkdown(analyses),
               HasSubstr(R"("b"\|&lt;i>[c]\(d)\\x1b\\x0a |)"));
+}
+
+TEST(CompareTest, NameCannotStartAMarkdownList) {
+  Results results = Pairs({1}, {2}, "1. b");
+  results.header.objective = {"throughput", 1, "load"};
+  EXPECT_THAT(AnalysesAsMarkdown(Analysed(results)), HasSubstr("- 1\\. b "));
+}
+
+TEST(CompareTest, DescriptionOfSeveralLinesIsOneParagraph) {
+  Results results = Pairs({1}, {2});
+  results.header.description = "one\r\n\ttwo\x1b\n";
+  EXPECT_THAT(Squeezed(results), StartsWith("e: one two\\x1b\n"));
+  EXPECT_THAT(AnalysesAsMarkdown(Analysed(results)), HasSubstr(" one two"));
+}
+
+TEST(CompareTest, HeadlineTableLeadsAndOpenLoopLoadHasNoFairRate) {
+  const std::string text = Squeezed(MadeUpLatencyResults());
+  EXPECT_THAT(
+      text, AllOf(HasSubstr("pooled\n latency_p99 (ms) median"),
+                  HasSubstr("full 2.50 0.21× "), Not(HasSubstr("fair rate"))));
+  // Programs get the stored unit.
+  EXPECT_THAT(AnalysesAsCsv(Analysed(MadeUpLatencyResults())),
+              AllOf(HasSubstr("latency_p99,stock,full,5,11900,2500,"),
+                    HasSubstr(",µs,")));
+}
+
+TEST(CompareTest, SlowCommandIsCountedByTheMinute) {
+  Results results = Pairs({0.02}, {0.04});
+  results.header.throughput_unit = "runs/s";
+  EXPECT_THAT(Squeezed(results),
+              AllOf(HasSubstr("from 1.20 runs/min to 2.40 runs/min"),
+                    HasSubstr("throughput (runs/min)")));
+}
+
+TEST(CompareTest, EachWarningIsGivenOnceWithItsCount) {
+  Results results = Pairs({1, NAN, 3}, {2, 2});
+  results.samples[0].warnings = {"The generator was late."};
+  results.samples[3].warnings = {"The generator was late."};
+  EXPECT_THAT(
+      Squeezed(results),
+      AllOf(HasSubstr("Warning: The generator was late (2 of 5 samples, under "
+                      "a, b).\n"),
+            HasSubstr("throughput is not a finite number, and is left out (1 "
+                      "of 5 samples, under a)."),
+            HasSubstr("a 2.00 2\n")));
+}
+
+TEST(CompareTest, CommandsOutputStaysText) {
+  Results results = Pairs({1}, {2});
+  results.samples[1].output = "1\n2\n3\n4\n```\n<b>\x1b\tx\n";
+  const std::string block = "    2\n    3\n    4\n    ```\n    <b>\\x1b x\n";
+  EXPECT_THAT(AnalysesAsText(Analysed(results)),
+              HasSubstr("(last 5 lines):\n" + block));
+  EXPECT_THAT(AnalysesAsMarkdown(Analysed(results)),
+              HasSubstr(":\n\n" + block));
+  EXPECT_THAT(AnalysesAsJson(Analysed(results)),
+              HasSubstr(R"("text": "1\n2\n3)"));
+}
+
+TEST(CompareTest, TunedsChoiceComesWithItsCostToTheNeighbour) {
+  Results results = MadeUpLatencyResults();
+  results.tunings = {
+      {"2x/placement=pooled", {{"base_slice_ns", "500000"}}, {{}, {}}}};
+  for (Sample& sample : results.samples) {
+    sample.metrics["neighbour_throughput_per_cpu_second"] =
+        sample.variant == "tuned" ? 90 : 100;
+  }
+  EXPECT_THAT(
+      Squeezed(results),
+      AllOf(HasSubstr("base_slice_ns=500000 (500 µs), the best of 2"),
+            HasSubstr("neighbour had 49% of the CPU time (stock: 52%); the "
+                      "neighbour's work per CPU-second was 10% lower.")));
+}
+
+TEST(CompareTest, NamesMayBeInAnyCaseUnlessThatIsAmbiguous) {
+  const Analysis analysis = Analysed(
+      MadeUpResults(), {.baseline = "FULL", .metrics = {" Cpu_Share"}})[0];
+  EXPECT_EQ(analysis.cases[1].variants[0].name, "full");
+  EXPECT_EQ(analysis.cases[1].metrics.at(0).metric.name, "cpu_share");
+
+  Results results = Pairs({1}, {2});
+  results.samples[0].metrics = {{"qps", 1}, {"QPS", 2}};
+  EXPECT_EQ(Analysed(results, {.metrics = {"QPS"}})[0].headline.name, "QPS");
+  EXPECT_THAT(Analyse({results}, {.metrics = {"Qps"}}),
+              FailsWith(2, "QPS, qps"));
 }
 
 using CompareCommandTest = ScratchTest;

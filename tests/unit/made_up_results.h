@@ -51,6 +51,42 @@ inline Results MadeUpResults() {
   return results;
 }
 
+// Five runs of a server at a fixed rate. Its p99 is 0.5 ms alone; at 2x it is
+// 11.9 ms under `stock`, 3.4 ms under `tuned` and 2.5 ms under `full`.
+inline Results MadeUpLatencyResults() {
+  const std::string contended = "2x/placement=pooled";
+  Results results = {{.experiment = "redis",
+                      .throughput_unit = "requests/s",
+                      .accelerator = "lab-lockstep",
+                      .runs = 5,
+                      .variants = {"stock", "tuned", "full"},
+                      .cases = {{"1x", "1x", {}, 1}, {contended, "1x", {}, 2}},
+                      .headline = "latency_p99"}};
+  for (int run = 1; run <= 5; ++run) {
+    const auto add = [&](const std::string& name, const char* variant,
+                         double p99, double neighbour) {
+      results.samples.push_back({name,
+                                 variant,
+                                 run,
+                                 1,
+                                 {{"latency_p99", p99 + 10 * (run - 3)},
+                                  {"throughput", 1600},
+                                  {"offered_rate", 1600},
+                                  {"cpus_used", 1},
+                                  {"cpus_entitled", 2},
+                                  {"neighbour_cpu_share", neighbour}},
+                                 {},
+                                 {{p99 / 5, 900}, {p99, 99}, {2 * p99, 1}}});
+    };
+    add("1x", "stock", 500, 0);
+    add("1x", "full", 500, 0);
+    add(contended, "stock", 11900, 52);
+    add(contended, "tuned", 3400, 49);
+    add(contended, "full", 2500, 50);
+  }
+  return results;
+}
+
 // Returns `dir`.
 inline std::string StoreResults(const Path& dir, const Results& results) {
   ResultsWriter writer = ResultsWriter::Create(dir, results.header).value();
@@ -59,6 +95,9 @@ inline std::string StoreResults(const Path& dir, const Results& results) {
   }
   for (const Timeline& timeline : results.timelines) {
     EXPECT_EQ(writer.Append(timeline), absl::OkStatus());
+  }
+  for (const Tuning& tuning : results.tunings) {
+    EXPECT_EQ(writer.Append(tuning), absl::OkStatus());
   }
   return dir;
 }

@@ -5,7 +5,6 @@
 #include "report/axis.h"
 #include "report/page.h"
 #include "report/plots.h"
-#include "report/verdict.h"
 #include "unit/made_up_results.h"
 
 namespace pvslice {
@@ -56,45 +55,48 @@ TEST(AxisTest, TicksAreRoundAndPositionsStayOnTheAxis) {
   EXPECT_EQ(PlotAxis(PlotAxis::Scale::kLinear, 5, 5, 10, 20).Position(5), 10);
 }
 
-TEST(VerdictTest, LeadsWithTheVariantThatChangedThroughput) {
-  const std::vector<Verdict> verdicts = Verdicts(AnalysisOf(MadeUpResults()));
-  EXPECT_EQ(verdicts.at(0).headline,
-            "Against stock, full raises throughput (1.50× at 2x).");
-  EXPECT_THAT(
-      verdicts.at(0).details,
-      ElementsAre(
-          "Better: holder_preemptions (per CPU-second) from 200 to 0 at 2x."));
-  EXPECT_THAT(verdicts.at(1).headline,
-              HasSubstr("observe makes no significant"));
+TEST(PageTest, LatencyRunShowsRealUnitsAndNoRatioBesideALoad) {
+  const std::string page = AnalysesAsPage({AnalysisOf(MadeUpLatencyResults())});
+  const std::string summary = page.substr(0, page.find("<h2"));
+  EXPECT_THAT(summary, AllOf(HasSubstr("At load 2x, pooled (emulated)"),
+                             HasSubstr("p99 fell from 11.9 ms to 2.50 ms"),
+                             Not(HasSubstr("×")), Not(HasSubstr("11,900"))));
+  // Two variants at 1x; three and the guest alone at 2x.
+  EXPECT_EQ(Occurrences(page, "<polyline"), 6);
+  EXPECT_THAT(page, HasSubstr(">10 ms</text>"));
 }
 
-TEST(VerdictTest, LossesAndANeighboursDeficitAreStated) {
+TEST(PageTest, UsersMetricsArePlottedAndTheirOutputIsText) {
   Results results = MadeUpResults();
+  results.header.metrics = {{"qps", "req/s", "higher", "<i>queries"}};
   for (Sample& sample : results.samples) {
-    if (sample.variant != "full") continue;
-    sample.metrics["throughput"] /= 3;
-    sample.metrics["neighbour_share_deficit"] += 7;
+    sample.metrics["qps"] = sample.variant == "full" ? 20 : 10;
+    sample.output = "a\n</pre><b>";
   }
-  const Verdict verdict = Verdicts(AnalysisOf(results)).at(0);
-  EXPECT_THAT(verdict.headline, HasSubstr("lowers throughput (0.50× at 2x)"));
-  EXPECT_THAT(verdict.details.back(),
-              StartsWith("Worse: neighbour_share_deficit"));
+  EXPECT_THAT(
+      AnalysesAsPage({AnalysisOf(results)}),
+      AllOf(HasSubstr("&lt;i&gt;queries rose from 10.0 req/s to 20.0 req/s"),
+            HasSubstr("Ratios of qps"), HasSubstr("Every sample of qps"),
+            HasSubstr("full, runs 1, 2, 3, 4, 5"),
+            HasSubstr("<pre>a\n&lt;/pre&gt;&lt;b&gt;</pre>"),
+            Not(HasSubstr("<i>"))));
 }
 
-TEST(VerdictTest, ThreeRunsDecideNothing) {
+TEST(PageTest, TextOfSeveralLinesKeepsThem) {
   Results results = MadeUpResults();
-  std::erase_if(results.samples,
-                [](const Sample& sample) { return sample.run > 3; });
-  EXPECT_THAT(Verdicts(AnalysisOf(results)).at(0).headline,
-              StartsWith("Too few runs"));
+  results.header.description = "one\ntwo";
+  results.header.environment["command"] = "sh -c a\nb";
+  EXPECT_THAT(AnalysesAsPage({AnalysisOf(results)}),
+              AllOf(HasSubstr("<p>one\ntwo</p>"), HasSubstr("sh -c a\nb")));
 }
 
-TEST(VerdictTest, ControlThatDiffersIsAWarningAndNoGain) {
-  Results results = MadeUpResults();
-  Rename(results, "full", "stock#2");
-  const Verdict verdict = Verdicts(AnalysisOf(results)).at(0);
-  EXPECT_EQ(verdict.direction, Better::kLower);
-  EXPECT_THAT(verdict.details.at(0), HasSubstr("is noise"));
+TEST(PlotTest, NothingThatXmlForbidsIsWritten) {
+  Results results = WithTimelines();
+  results.header.experiment =
+      std::string("\uFFFF\uFFFE\x0b\xed\xa0\x80") + '\0';
+  const Analysis analysis = AnalysisOf(results);
+  EXPECT_THAT(PlotTimelines(analysis.header, analysis.cases[1]),
+              HasSubstr(">\\uffff\\ufffe\\x0b\uFFFD\uFFFD\uFFFD\\x00: load"));
 }
 
 TEST(PlotTest, EverySampleIsDrawn) {
@@ -124,7 +126,11 @@ TEST(PlotTest, ExtremeValuesNeverReachTheDrawing) {
       sample.latency = {{value, ~uint64_t{0}}};
     }
     results.timelines[0].spans[0].end_us = value;
-    EXPECT_THAT(AnalysesAsPage({AnalysisOf(results)}),
+    Results capacity = results;
+    capacity.header.objective = {"throughput", value, "load"};
+    capacity.header.cases = {{"1x", "", {{"load", "1x"}}},
+                             {"2x", "", {{"load", "2x"}}}};
+    EXPECT_THAT(AnalysesAsPage({AnalysisOf(results), AnalysisOf(capacity)}),
                 AllOf(Not(HasSubstr("nan")), Not(HasSubstr("inf"))))
         << value;
   }
@@ -185,7 +191,7 @@ TEST_F(ReportCommandTest, ChromiumShowsTheVerdictFirstAndNamesAsText) {
   // Chromium logs each malformed SVG attribute and each blocked resource.
   EXPECT_THAT(browser.error, Not(HasSubstr(":CONSOLE")));
   const std::string& dom = browser.output;
-  EXPECT_LT(dom.find("full raises throughput"), dom.find("<svg"));
+  EXPECT_LT(dom.find("With full, throughput rose"), dom.find("<svg"));
   EXPECT_THAT(dom, AllOf(HasSubstr("<h1>&lt;/title&gt;&lt;b&gt;x"),
                          HasSubstr("emulated"), HasSubstr("<polyline"),
                          HasSubstr("holder preempted"), Not(HasSubstr("<b>")),

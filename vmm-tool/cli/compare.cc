@@ -4,8 +4,10 @@
 #include <iostream>
 #include <memory>
 
+#include "base/printable.h"
 #include "base/status.h"
 #include "cli/subcommands.h"
+#include "report/caveats.h"
 #include "report/load.h"
 
 namespace pvslice {
@@ -21,6 +23,12 @@ absl::StatusOr<int> Compare(const CompareFlags& flags) {
   ASSIGN_OR_RETURN(const std::vector<Analysis> analyses,
                    LoadAnalyses(flags.results, flags.options, std::cerr));
   if (flags.format == "csv") {
+    // The other formats have room for these.
+    for (const Analysis& analysis : analyses) {
+      for (const std::string& caveat : Caveats(analysis)) {
+        std::cerr << "pvslice: warning: " << Printable(caveat) << "\n";
+      }
+    }
     std::cout << AnalysesAsCsv(analyses);
   } else if (flags.format == "json") {
     std::cout << AnalysesAsJson(analyses);

@@ -6,9 +6,13 @@
 #include <limits>
 #include <set>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "base/printable.h"
 #include "base/status.h"
+#include "report/cases.h"
+#include "results/record.h"
 #include "stats/mann_whitney.h"
 #include "stats/quantile.h"
 
@@ -35,59 +39,52 @@ class Order {
 // A case's samples, by the position of their variant.
 using CaseSamples = std::map<size_t, SampleSet>;
 
-std::vector<double> ValuesOf(const SampleSet& samples,
-                             const std::string& metric) {
-  std::vector<double> values;
-  for (const Sample* sample : samples) {
-    const auto found = sample->metrics.find(metric);
-    if (found != sample->metrics.end() && std::isfinite(found->second)) {
-      values.push_back(found->second);
-    }
-  }
-  return values;
-}
-
-std::optional<double> MedianOf(const SampleSet& samples,
-                               const std::string& metric) {
-  const std::vector<double> values = ValuesOf(samples, metric);
-  if (values.empty()) return std::nullopt;
-  return Median(values);
-}
-
-std::optional<Estimate> PercentOfFairRate(const SampleSet& here,
-                                          const SampleSet& alone) {
-  const std::optional<double> entitled = MedianOf(here, "cpus_entitled");
-  const std::optional<double> used = MedianOf(alone, "cpus_used");
-  const std::vector<double> achieved = ValuesOf(here, kThroughput);
-  std::vector<double> one_percent = ValuesOf(alone, kThroughput);
-  if (!entitled || !used || *used <= 0 || achieved.empty() ||
-      one_percent.empty()) {
+std::optional<Estimate> PercentOfFairRate(const VariantSummary& here,
+                                          const VariantSummary& alone) {
+  const std::optional<double> entitled = here.MedianOf("cpus_entitled");
+  const std::optional<double> used = alone.MedianOf("cpus_used");
+  const std::vector<double>* achieved = here.ValuesOf(kThroughput);
+  if (!entitled || !used || *used <= 0 || achieved == nullptr ||
+      !alone.values.contains(kThroughput) ||
+      here.values.contains(kOfferedRate)) {
     return std::nullopt;
   }
+  std::vector<double> one_percent = alone.values.at(kThroughput);
   for (double& rate : one_percent) {
     rate *= std::min(1.0, *entitled / *used) / 100;
   }
-  return EstimateRatio(one_percent, achieved);
+  return EstimateRatio(one_percent, *achieved);
 }
 
 void AddSaturating(uint64_t& total, uint64_t more) {
   total += std::min(more, std::numeric_limits<uint64_t>::max() - total);
 }
 
-VariantSummary Summarise(const SampleSet& samples, const SampleSet& alone) {
-  VariantSummary summary = {
-      .name = samples[0]->variant,
-      .samples = samples.size(),
-      .cpu_share = MedianOf(samples, kCpuShare),
-      .neighbour_cpu_share = MedianOf(samples, kNeighbourCpuShare),
-      .fair_rate_percent = PercentOfFairRate(samples, alone)};
+VariantSummary Summarise(const SampleSet& samples) {
+  VariantSummary summary = {.name = samples[0]->variant,
+                            .samples = samples.size()};
   std::map<double, uint64_t> latency;
   for (const Sample* sample : samples) {
+    std::set<std::string> warnings(sample->warnings.begin(),
+                                   sample->warnings.end());
+    for (const auto& [name, value] : sample->metrics) {
+      if (std::isfinite(value)) {
+        summary.values[name].push_back(value);
+      } else {
+        warnings.insert(NotFiniteWarning(name));
+      }
+    }
+    for (const std::string& warning : warnings) ++summary.warnings[warning];
+    if (!sample->output.empty()) {
+      summary.outputs.push_back({sample->run, sample->output});
+    }
     for (const auto& [name, count] : sample->counters) {
       AddSaturating(summary.counters[name], count);
     }
     for (const LatencyBucket& bucket : sample->latency) {
-      AddSaturating(latency[bucket.upper_us], bucket.count);
+      if (std::isfinite(bucket.upper_us)) {
+        AddSaturating(latency[bucket.upper_us], bucket.count);
+      }
     }
   }
   for (const auto& [upper_us, count] : latency) {
@@ -96,33 +93,26 @@ VariantSummary Summarise(const SampleSet& samples, const SampleSet& alone) {
   return summary;
 }
 
-std::vector<Series> CompareVariants(const CaseSamples& samples,
+std::vector<Series> CompareVariants(const std::vector<VariantSummary>& variants,
                                     const std::string& metric) {
   std::vector<Series> all;
-  for (const auto& [position, set] : samples) {
-    Series series = {set[0]->variant, ValuesOf(set, metric)};
-    if (series.values.empty()) continue;
-    series.median = Median(series.values);
-    if (!all.empty()) {
-      const std::vector<double>& baseline = all[0].values;
-      series.change = {EstimateRatio(baseline, series.values),
-                       EstimateDifference(baseline, series.values),
-                       MannWhitneyP(baseline, series.values)};
-    }
+  for (const VariantSummary& variant : variants) {
+    const std::vector<double>* values = variant.ValuesOf(metric);
+    if (values == nullptr) continue;
+    Series series = {variant.name, *values, Median(*values)};
+    if (!all.empty()) series.change = ChangeBetween(all[0].values, *values);
     all.push_back(std::move(series));
   }
   return all;
 }
 
 std::vector<MetricAnalysis> AnalyseMetrics(
-    const CaseSamples& samples, const RunHeader& header,
+    const std::vector<VariantSummary>& variants, const RunHeader& header,
     const std::vector<std::string>& wanted) {
   std::set<std::string> names(wanted.begin(), wanted.end());
-  for (const auto& [position, set] : samples) {
-    for (const Sample* sample : set) {
-      for (const auto& [name, value] : sample->metrics) {
-        if (wanted.empty()) names.insert(name);
-      }
+  for (const VariantSummary& variant : variants) {
+    for (const auto& [name, values] : variant.values) {
+      if (wanted.empty()) names.insert(name);
     }
   }
   std::multimap<int, Metric> ordered;
@@ -132,10 +122,30 @@ std::vector<MetricAnalysis> AnalyseMetrics(
   }
   std::vector<MetricAnalysis> metrics;
   for (const auto& [position, metric] : ordered) {
-    std::vector<Series> series = CompareVariants(samples, metric.name);
+    std::vector<Series> series = CompareVariants(variants, metric.name);
     if (!series.empty()) metrics.push_back({metric, std::move(series)});
   }
   return metrics;
+}
+
+Metric HeadlineOf(const Analysis& analysis,
+                  const std::vector<std::string>& wanted) {
+  const RunHeader& header = analysis.header;
+  std::vector<std::string> choices = {header.headline, header.objective.metric,
+                                      kThroughput};
+  choices.insert(choices.end(), wanted.begin(), wanted.end());
+  for (const std::string& name : choices) {
+    for (const CaseAnalysis& each : analysis.cases) {
+      if (const MetricAnalysis* measured = each.FindMetric(name)) {
+        return measured->metric;
+      }
+    }
+  }
+  for (const CaseAnalysis& each : analysis.cases) {
+    if (!each.metrics.empty()) return each.metrics[0].metric;
+  }
+  return DescribeMetric(header.headline.empty() ? kThroughput : header.headline,
+                        header);
 }
 
 // A run's samples, grouped, and ordered as its header lists them.
@@ -146,7 +156,10 @@ class GroupedRun {
     for (const std::string& name : run.header.variants) variants_.Add(name);
     for (const CaseInfo& info : run.header.cases) {
       cases_.Add(info.name);
-      if (!info.alone.empty()) alone_[info.name] = info.alone;
+      infos_[info.name] = info;
+    }
+    for (const Tuning& tuning : run.tunings) {
+      tunings_[tuning.case_name] = tuning;
     }
     for (const Sample& sample : run.samples) {
       cases_.Add(sample.case_name);
@@ -160,70 +173,134 @@ class GroupedRun {
   }
 
   Analysis Analyse(const std::vector<std::string>& metrics) {
-    Analysis analysis = {.header = run_.header, .warnings = run_.warnings};
+    Analysis analysis = {.header = run_.header,
+                         .variants = variants_.names(),
+                         .warnings = run_.warnings};
     for (const std::string& name : cases_.names()) {
       if (!samples_.contains(name)) continue;
       CaseAnalysis& result = analysis.cases.emplace_back();
       result.name = name;
-      result.metrics = AnalyseMetrics(samples_[name], run_.header, metrics);
+      result.info = infos_[name];
+      result.info.settings = SettingsThatApply(run_.header, result.info);
+      if (tunings_.contains(name)) result.tuning = tunings_[name];
+      const VariantSummary alone = BaselineIn(result.info.alone);
       for (const auto& [position, set] : samples_[name]) {
-        result.variants.push_back(Summarise(set, BaselineAlone(name)));
+        VariantSummary& variant = result.variants.emplace_back(Summarise(set));
+        variant.fair_rate_percent = PercentOfFairRate(variant, alone);
       }
+      result.metrics = AnalyseMetrics(result.variants, run_.header, metrics);
       for (const auto& [position, timeline] : timelines_[name]) {
         result.timelines.push_back(*timeline);
       }
     }
+    analysis.headline = HeadlineOf(analysis, metrics);
     return analysis;
   }
 
  private:
-  SampleSet BaselineAlone(const std::string& case_name) const {
-    const auto alone = alone_.find(case_name);
-    if (alone == alone_.end()) return {};
-    const auto samples = samples_.find(alone->second);
-    if (samples == samples_.end() || !samples->second.contains(0)) return {};
-    return samples->second.at(0);
+  VariantSummary BaselineIn(const std::string& case_name) const {
+    const auto samples = samples_.find(case_name);
+    if (case_name.empty() || samples == samples_.end() ||
+        !samples->second.contains(0)) {
+      return {};
+    }
+    return Summarise(samples->second.at(0));
   }
 
   const Results& run_;
   Order variants_;
   Order cases_;
-  std::map<std::string, std::string> alone_;
+  std::map<std::string, CaseInfo> infos_;
+  std::map<std::string, Tuning> tunings_;
   std::map<std::string, CaseSamples> samples_;
   std::map<std::string, std::map<size_t, const Timeline*>> timelines_;
 };
 
-absl::Status CheckOptions(const std::vector<Results>& runs,
-                          const AnalysisOptions& options) {
-  std::set<std::string> metrics;
+// The stored name that the user means: the very same, or else the only one that
+// differs from it just in case and surrounding space.
+std::optional<std::string> StoredName(const std::string& typed,
+                                      const std::set<std::string>& stored) {
+  if (stored.contains(typed)) return typed;
+  std::optional<std::string> match;
+  for (const std::string& name : stored) {
+    if (!absl::EqualsIgnoreCase(name, absl::StripAsciiWhitespace(typed))) {
+      continue;
+    }
+    if (match) return std::nullopt;
+    match = name;
+  }
+  return match;
+}
+
+absl::StatusOr<std::string> StoredBaseline(const Results& run,
+                                           const std::string& typed) {
+  if (typed.empty()) return typed;
+  std::set<std::string> variants;
+  for (const Sample& sample : run.samples) variants.insert(sample.variant);
+  if (const auto name = StoredName(typed, variants)) return *name;
+  return BadInput(Printable(run.header.experiment), " has no variant \"",
+                  Printable(typed), "\"; it has ",
+                  Printable(absl::StrJoin(variants, ", ")));
+}
+
+absl::StatusOr<std::vector<std::string>> StoredMetrics(
+    const std::vector<Results>& runs, const std::vector<std::string>& typed) {
+  std::set<std::string> stored;
   for (const Results& run : runs) {
-    const std::string name = Printable(run.header.experiment);
-    if (run.samples.empty()) {
-      return BadInput("the results of ", name, " hold no complete samples");
-    }
-    std::set<std::string> variants;
     for (const Sample& sample : run.samples) {
-      variants.insert(sample.variant);
-      for (const auto& [metric, value] : sample.metrics) metrics.insert(metric);
-    }
-    if (!options.baseline.empty() && !variants.contains(options.baseline)) {
-      return BadInput(name, " has no variant \"", Printable(options.baseline),
-                      "\"; it has ", Printable(absl::StrJoin(variants, ", ")));
+      for (const auto& [metric, value] : sample.metrics) stored.insert(metric);
     }
   }
-  for (const std::string& metric : options.metrics) {
-    if (!metrics.contains(metric)) {
-      return BadInput("no sample has the metric \"", Printable(metric),
-                      "\"; they have ",
-                      Printable(absl::StrJoin(metrics, ", ")));
+  std::vector<std::string> names;
+  for (const std::string& word : typed) {
+    const std::optional<std::string> name = StoredName(word, stored);
+    if (!name) {
+      return BadInput("no sample has a value of the metric \"", Printable(word),
+                      "\"; they have ", Printable(absl::StrJoin(stored, ", ")));
     }
+    names.push_back(*name);
   }
-  return absl::OkStatus();
+  return names;
 }
 
 }  // namespace
 
 bool Change::significant() const { return p < kSignificance; }
+
+bool Change::decidable() const {
+  return significant() ||
+         (difference.interval &&
+          difference.interval->confidence >= 1 - kSignificance);
+}
+
+Change ChangeBetween(const std::vector<double>& baseline,
+                     const std::vector<double>& variant) {
+  return {EstimateRatio(baseline, variant),
+          EstimateDifference(baseline, variant),
+          MannWhitneyP(baseline, variant)};
+}
+
+const std::vector<double>* VariantSummary::ValuesOf(
+    const std::string& metric) const {
+  const auto found = values.find(metric);
+  return found == values.end() ? nullptr : &found->second;
+}
+
+std::optional<double> VariantSummary::MedianOf(
+    const std::string& metric) const {
+  const std::vector<double>* found = ValuesOf(metric);
+  if (found == nullptr) return std::nullopt;
+  return Median(*found);
+}
+
+const VariantSummary* Analysis::AloneOf(const CaseAnalysis& contended) const {
+  const std::string& alone = contended.info.alone;
+  if (alone.empty() || alone == contended.name) return nullptr;
+  for (const CaseAnalysis& each : cases) {
+    if (each.name == alone) return &each.variants.front();
+  }
+  return nullptr;
+}
 
 const MetricAnalysis* CaseAnalysis::FindMetric(
     const std::string& metric) const {
@@ -243,12 +320,20 @@ const VariantSummary* CaseAnalysis::FindVariant(
 
 absl::StatusOr<std::vector<Analysis>> Analyse(const std::vector<Results>& runs,
                                               const AnalysisOptions& options) {
-  RETURN_IF_ERROR(CheckOptions(runs, options));
+  for (const Results& run : runs) {
+    if (run.samples.empty()) {
+      return BadInput("the results of ", Printable(run.header.experiment),
+                      " hold no complete samples");
+    }
+  }
+  ASSIGN_OR_RETURN(const std::vector<std::string> metrics,
+                   StoredMetrics(runs, options.metrics));
   std::vector<Analysis> analyses;
   analyses.reserve(runs.size());
   for (const Results& run : runs) {
-    analyses.push_back(
-        GroupedRun(run, options.baseline).Analyse(options.metrics));
+    ASSIGN_OR_RETURN(const std::string baseline,
+                     StoredBaseline(run, options.baseline));
+    analyses.push_back(GroupedRun(run, baseline).Analyse(metrics));
   }
   return analyses;
 }

@@ -16,6 +16,7 @@
 
 namespace pvslice {
 
+// Names may be in any case, unless two stored names differ only in that.
 struct AnalysisOptions {
   std::string baseline;              // Empty: the run's first variant.
   std::vector<std::string> metrics;  // Empty: all.
@@ -28,7 +29,13 @@ struct Change {
   double p = 1;
 
   bool significant() const;
+  // False if the runs are too few for any values to have been significant.
+  bool decidable() const;
 };
+
+// Neither sample is empty.
+Change ChangeBetween(const std::vector<double>& baseline,
+                     const std::vector<double>& variant);
 
 // One variant's values of one metric.
 struct Series {
@@ -43,19 +50,33 @@ struct MetricAnalysis {
   std::vector<Series> series;  // The first is this metric's baseline.
 };
 
+// What the user's command printed in one run.
+struct RunOutput {
+  int run = 0;
+  std::string text;
+};
+
 // What is shown beside a variant's metrics, whichever of them were asked for.
 struct VariantSummary {
   std::string name;
   size_t samples = 0;
-  std::optional<double> cpu_share;  // Medians, in percent.
-  std::optional<double> neighbour_cpu_share;
-  std::optional<Estimate> fair_rate_percent;
-  std::map<std::string, uint64_t> counters;  // Totals.
-  std::vector<LatencyBucket> latency;        // Of all samples together.
+  // The finite values of every metric that has any.
+  std::map<std::string, std::vector<double>> values;
+  std::optional<Estimate> fair_rate_percent;  // Never under open-loop load.
+  std::map<std::string, uint64_t> counters;   // Totals.
+  std::vector<LatencyBucket> latency;         // Of all samples together.
+  std::map<std::string, size_t> warnings;     // How many samples have each.
+  std::vector<RunOutput> outputs;
+
+  // Null, or absent, if no sample has the metric.
+  const std::vector<double>* ValuesOf(const std::string& metric) const;
+  std::optional<double> MedianOf(const std::string& metric) const;
 };
 
 struct CaseAnalysis {
   std::string name;
+  CaseInfo info;  // With only the settings that apply.
+  std::optional<Tuning> tuning;
   std::vector<VariantSummary> variants;  // Those with samples, baseline first.
   std::vector<MetricAnalysis> metrics;
   std::vector<Timeline> timelines;  // The first of each variant, in order.
@@ -67,8 +88,16 @@ struct CaseAnalysis {
 
 struct Analysis {
   RunHeader header;
-  std::vector<CaseAnalysis> cases;  // Those with samples.
-  std::vector<std::string> warnings;
+  // What the run is judged by: the header's choice, unless that was not
+  // measured or not asked for.
+  Metric headline;
+  std::vector<std::string> variants;  // Planned or measured, baseline first.
+  std::vector<CaseAnalysis> cases;    // Those with samples.
+  std::vector<std::string> warnings;  // From reading the file.
+
+  // The baseline in the case that has the same guest with no load beside it, or
+  // else the first variant there. Null if there is no other such case.
+  const VariantSummary* AloneOf(const CaseAnalysis& contended) const;
 };
 
 // Runs are analysed apart: their samples were not interleaved, so pooling them

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "absl/strings/str_format.h"
+#include "results/quantity.h"
 
 namespace pvslice {
 namespace {
@@ -44,7 +45,7 @@ std::vector<double> LogarithmicTicks(double low, double high, double most) {
   return ticks;
 }
 
-std::string TickLabel(double value) {
+std::string ShortNumber(double value) {
   if (std::abs(value) >= 1e6 && std::abs(value) < 1e10) {
     return absl::StrFormat("%gM", value / 1e6);
   }
@@ -55,6 +56,28 @@ std::string TickLabel(double value) {
 }
 
 }  // namespace
+
+void Extent::Add(double value) {
+  if (!std::isfinite(value)) return;
+  low = std::min(low, value);
+  high = std::max(high, value);
+}
+
+void Extent::AddPositive(double value) {
+  if (value > 0) Add(value);
+}
+
+TickLabel TickWithSuffix(const std::string& suffix) {
+  return [suffix](double tick) { return ShortNumber(tick) + suffix; };
+}
+
+TickLabel TickInUnit(const std::string& stored_unit) {
+  return [stored_unit](double tick) {
+    const DisplayUnit unit = UnitFor(tick, stored_unit);
+    return ShortNumber(tick * unit.factor) +
+           (unit.name.empty() || tick == 0 ? "" : " " + unit.name);
+  };
+}
 
 PlotAxis::PlotAxis(Scale scale, double low, double high, double from, double to)
     : scale_(scale), from_(from), to_(to) {
@@ -75,7 +98,9 @@ double PlotAxis::Position(double value) const {
 }
 
 std::vector<double> PlotAxis::Ticks() const {
-  const double most = std::max(3.0, std::abs(to_ - from_) / 50);
+  // A vertical axis runs upwards, and its labels need less room along it.
+  const double most =
+      std::max(3.0, std::abs(to_ - from_) / (to_ < from_ ? 28 : 50));
   if (scale_ == Scale::kLinear || high_ < 10 * low_) {
     return LinearTicks(low_, high_, most);
   }
@@ -83,12 +108,11 @@ std::vector<double> PlotAxis::Ticks() const {
 }
 
 void PlotAxis::Draw(Svg& svg, double top, double bottom,
-                    const std::string& suffix) const {
+                    const TickLabel& label) const {
   for (const double tick : Ticks()) {
     const double x = Position(tick);
     svg.Line({x, top}, {x, bottom}, kGridColour);
-    svg.Text({x, bottom + 11}, TickLabel(tick) + suffix, Svg::Anchor::kMiddle,
-             kFaintInk);
+    svg.Text({x, bottom + 11}, label(tick), Svg::Anchor::kMiddle, kFaintInk);
   }
 }
 

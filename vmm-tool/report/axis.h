@@ -3,12 +3,31 @@
 #ifndef PVSLICE_REPORT_AXIS_H_
 #define PVSLICE_REPORT_AXIS_H_
 
+#include <cmath>
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "report/svg.h"
 
 namespace pvslice {
+
+// Grows to hold every value that an axis can place.
+struct Extent {
+  double low = HUGE_VAL;
+  double high = -HUGE_VAL;
+
+  void Add(double value);
+  void AddPositive(double value);
+  bool empty() const { return low > high; }
+};
+
+using TickLabel = std::function<std::string(double)>;
+
+// "2k" followed by `suffix`.
+TickLabel TickWithSuffix(const std::string& suffix);
+// Each tick in the unit that suits it: "500 µs", "2 ms".
+TickLabel TickInUnit(const std::string& stored_unit);
 
 class PlotAxis {
  public:
@@ -26,7 +45,7 @@ class PlotAxis {
 
   // As a horizontal axis: a grid line for each tick, and its value underneath.
   void Draw(Svg& svg, double top, double bottom,
-            const std::string& suffix = "") const;
+            const TickLabel& label = TickWithSuffix("")) const;
 
  private:
   Scale scale_;

@@ -18,7 +18,8 @@ constexpr const char* kColumns =
     "ratio,ratio_low,ratio_high,p,significant,baseline_n,difference,"
     "difference_low,difference_high,confidence,unit,baseline_fair_rate_percent,"
     "baseline_fair_rate_low,baseline_fair_rate_high,fair_rate_percent,"
-    "fair_rate_low,fair_rate_high,platform,accelerator,started\n";
+    "fair_rate_low,fair_rate_high,platform,accelerator,started,"
+    "better\n";
 
 std::string Text(const std::string& raw) {
   std::string text = Printable(raw);
@@ -79,7 +80,8 @@ std::string Line(const RunHeader& header, const CaseAnalysis& analysis,
       fair_rate(series),
       header.emulated() ? "emulated" : "hardware",
       Text(header.accelerator),
-      Text(header.started)};
+      Text(header.started),
+      BetterAsText(measured.metric.better)};
   return absl::StrJoin(cells, ",") + "\n";
 }
 

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <nlohmann/json.hpp>
 
+#include "report/capacity.h"
+#include "report/caveats.h"
 #include "report/compare.h"
+#include "report/opening.h"
 
 namespace pvslice {
 namespace {
@@ -34,13 +37,105 @@ Json MetricJson(const MetricAnalysis& measured) {
       json["difference"] = EstimateJson(series.change->difference);
       json["p"] = series.change->p;
       json["significant"] = series.change->significant();
+      json["enough_runs"] = series.change->decidable();
     }
     variants.push_back(std::move(json));
   }
   return {{"metric", measured.metric.name},
           {"unit", measured.metric.unit},
+          {"title", measured.metric.title},
+          {"better", BetterAsText(measured.metric.better)},
           {"baseline", measured.series[0].variant},
           {"variants", std::move(variants)}};
+}
+
+Json VmsJson(int vms) { return vms > 0 ? Json(vms) : Json(); }
+
+Json OutputsJson(const VariantSummary& variant) {
+  Json outputs = Json::array();
+  for (const RunOutput& output : variant.outputs) {
+    outputs.push_back({{"run", output.run}, {"text", output.text}});
+  }
+  return outputs;
+}
+
+Json TuningJson(const std::optional<Tuning>& tuning) {
+  if (!tuning) return nullptr;
+  Json candidates = Json::array();
+  for (const TuningCandidate& candidate : tuning->candidates) {
+    candidates.push_back({{"parameters", candidate.parameters},
+                          {"runs", candidate.runs},
+                          {"metrics", candidate.metrics}});
+  }
+  return {{"parameters", tuning->parameters},
+          {"candidates", std::move(candidates)}};
+}
+
+Json StepJson(const CapacityStep* step) {
+  if (step == nullptr) return nullptr;
+  return {{"case", step->case_name},
+          {"level", step->level},
+          {"vms", VmsJson(step->vms)},
+          {"median", EstimateJson(step->metric)},
+          {"met", step->met}};
+}
+
+const char* ReachName(Reach reach) {
+  switch (reach) {
+    case Reach::kBelowLowest:
+      return "below_lowest_step";
+    case Reach::kBetweenSteps:
+      return "between_steps";
+    case Reach::kBeyondHighest:
+      return "beyond_highest_step";
+    case Reach::kNotMeasured:
+      break;
+  }
+  return "not_measured";
+}
+
+Json VariantCapacityJson(const VariantCapacity& variant) {
+  Json steps = Json::array();
+  for (const CapacityStep& step : variant.steps) {
+    steps.push_back(StepJson(&step));
+  }
+  const std::optional<CrossingRange>& range = variant.range;
+  return {{"variant", variant.variant},
+          {"reach", ReachName(variant.reach)},
+          {"highest_met", StepJson(variant.highest_met())},
+          {"crossing",
+           {{"value", NumberJson(variant.crossing)},
+            {"low", range ? NumberJson(range->low) : Json()},
+            {"high", range ? NumberJson(range->high) : Json()},
+            {"confidence", range ? Json(range->confidence) : Json()}}},
+          {"steps", std::move(steps)}};
+}
+
+Json CapacityJson(const std::optional<Capacity>& capacity) {
+  if (!capacity) return nullptr;
+  Json variants = Json::array();
+  for (const VariantCapacity& variant : capacity->variants) {
+    variants.push_back(VariantCapacityJson(variant));
+  }
+  return {{"metric", capacity->metric.name},
+          {"unit", capacity->metric.unit},
+          {"limit", capacity->objective.limit},
+          {"bound", capacity->is_floor() ? "at_least" : "at_most"},
+          {"setting", capacity->objective.setting},
+          {"variants", std::move(variants)}};
+}
+
+// The sentences that the other formats open with.
+Json SummaryJson(const Analysis& analysis) {
+  Json lines = Json::array();
+  for (const OpeningSection& section : Opening(analysis)) {
+    lines.push_back(section.heading);
+    for (const Verdict& verdict : section.verdicts) {
+      lines.push_back(verdict.headline);
+      for (const std::string& detail : verdict.details) lines.push_back(detail);
+    }
+  }
+  return lines;
 }
 
 Json CaseJson(const CaseAnalysis& analysis) {
@@ -53,12 +148,18 @@ Json CaseJson(const CaseAnalysis& analysis) {
     variants.push_back(
         {{"variant", variant.name},
          {"n", variant.samples},
-         {kCpuShare, NumberJson(variant.cpu_share)},
-         {kNeighbourCpuShare, NumberJson(variant.neighbour_cpu_share)},
+         {kCpuShare, NumberJson(variant.MedianOf(kCpuShare))},
+         {kNeighbourCpuShare, NumberJson(variant.MedianOf(kNeighbourCpuShare))},
          {"fair_rate_percent", EstimateJson(variant.fair_rate_percent)},
-         {"counters", variant.counters}});
+         {"counters", variant.counters},
+         {"warnings", variant.warnings},
+         {"outputs", OutputsJson(variant)}});
   }
   return {{"case", analysis.name},
+          {"alone", analysis.info.alone},
+          {"settings", analysis.info.settings},
+          {"vms", VmsJson(analysis.info.vms)},
+          {"tuning", TuningJson(analysis.tuning)},
           {"metrics", std::move(metrics)},
           {"variants", std::move(variants)}};
 }
@@ -81,6 +182,10 @@ std::string AnalysesAsJson(const std::vector<Analysis>& analyses) {
                            {"seed", header.seed},
                            {"environment", header.environment},
                            {"warnings", analysis.warnings},
+                           {"headline", analysis.headline.name},
+                           {"summary", SummaryJson(analysis)},
+                           {"caveats", Caveats(analysis)},
+                           {"capacity", CapacityJson(FindCapacity(analysis))},
                            {"cases", std::move(cases)}});
   }
   const Json document = {{"experiments", std::move(experiments)}};

@@ -3,8 +3,14 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/printable.h"
+#include "report/cases.h"
+#include "report/caveats.h"
 #include "report/compare.h"
+#include "report/opening.h"
+#include "report/outputs.h"
+#include "report/prose.h"
 #include "report/tables.h"
+#include "report/tuning.h"
 
 namespace pvslice {
 namespace {
@@ -49,6 +55,60 @@ std::string TableAsMarkdown(const Table& table) {
   return text;
 }
 
+// For text that starts a line or an item, where more is markup.
+std::string EscapeAtStart(const std::string& raw) {
+  std::string text = Escape(std::string(absl::StripAsciiWhitespace(raw)));
+  const size_t first = text.find_first_not_of("0123456789");
+  if (first != std::string::npos &&
+      absl::StrContains(first == 0 ? "+->[" : ".)", text[first])) {
+    text.insert(first, "\\");
+  }
+  return text;
+}
+
+std::string MarkdownParagraphs(const std::vector<std::string>& texts,
+                               const char* prefix = "") {
+  std::string text;
+  for (const std::string& each : texts) {
+    absl::StrAppend(&text, "\n", prefix, EscapeAtStart(each), "\n");
+  }
+  return text;
+}
+
+std::string OpeningAsMarkdown(const Analysis& analysis) {
+  std::string text;
+  for (const OpeningSection& section : Opening(analysis)) {
+    absl::StrAppend(&text, "\n**", Escape(section.heading), "**\n\n");
+    for (const Verdict& verdict : section.verdicts) {
+      absl::StrAppend(&text, "- ", EscapeAtStart(verdict.headline), "\n");
+      for (const std::string& detail : verdict.details) {
+        absl::StrAppend(&text, "  - ", EscapeAtStart(detail), "\n");
+      }
+    }
+    if (!section.table.rows.empty()) {
+      absl::StrAppend(&text, "\n", TableAsMarkdown(section.table));
+    }
+  }
+  return text + MarkdownParagraphs(Caveats(analysis), "**Warning:** ");
+}
+
+std::string CaseAsMarkdown(const Analysis& analysis, const CaseAnalysis& each) {
+  std::string text = absl::StrCat(
+      "\n### ", NamesALoad(each.name) ? "load " : "", Escape(each.name), "\n");
+  for (const Table& table : CaseTables(each, analysis.headline)) {
+    absl::StrAppend(&text, "\n", TableAsMarkdown(table));
+  }
+  text += MarkdownParagraphs(TuningNotes(analysis, each));
+  for (const OutputExcerpt& output : LastOutputs(each)) {
+    absl::StrAppend(&text, "\n", Escape(output.caption), ":\n\n");
+    // No line can end an indented block, as one could a fenced block.
+    for (const std::string& line : output.lines) {
+      absl::StrAppend(&text, "    ", line, "\n");
+    }
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string AnalysesAsMarkdown(const std::vector<Analysis>& analyses) {
@@ -59,16 +119,12 @@ std::string AnalysesAsMarkdown(const std::vector<Analysis>& analyses) {
                     Escape(header.experiment), "\n\n",
                     Escape(PlatformNote(header)),
                     header.description.empty() ? "" : " ",
-                    Escape(header.description), "\n");
+                    Escape(AsParagraph(header.description)), "\n",
+                    OpeningAsMarkdown(analysis));
     for (const CaseAnalysis& each : analysis.cases) {
-      absl::StrAppend(&text, "\n### ", Escape(each.name), "\n");
-      for (const Table& table : CaseTables(each)) {
-        absl::StrAppend(&text, "\n", TableAsMarkdown(table));
-      }
+      text += CaseAsMarkdown(analysis, each);
     }
-    for (const std::string& note : Footnotes(analysis)) {
-      absl::StrAppend(&text, "\n", Escape(note), "\n");
-    }
+    text += MarkdownParagraphs(Footnotes(analysis));
   }
   return text;
 }

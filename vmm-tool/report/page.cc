@@ -1,11 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "report/page.h"
 
+#include <algorithm>
+#include <set>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "report/capacity_words.h"
+#include "report/cases.h"
+#include "report/caveats.h"
+#include "report/html.h"
+#include "report/opening.h"
+#include "report/outputs.h"
 #include "report/plots.h"
-#include "report/svg.h"
 #include "report/tables.h"
+#include "report/tuning.h"
 #include "report/verdict.h"
 
 namespace pvslice {
@@ -22,116 +31,212 @@ body { font: 15px/1.5 system-ui, sans-serif; color: #1f2933; background: #fff;
   max-width: 1000px; margin: 2em auto; padding: 0 16px; overflow-wrap: break-word }
 h1 { margin-bottom: 0 }
 h2 { margin-top: 2em; padding-top: .6em; border-top: 1px solid #cbd2d9 }
-h3 { font-size: 1em; margin: 1.4em 0 .4em }
+h3 { font-size: 1.1em; margin: 1.4em 0 .2em }
 p { margin: .4em 0 }
+pre { background: #f5f7fa; padding: .6em .8em; margin: 0; overflow-x: auto; font-size: 12px }
+details { margin: .7em 0 }
+summary { cursor: pointer; color: #0b6bcb }
 .note { color: #616e7c; font-size: 13px }
 .warning { background: #fff4d6; padding: .4em .8em; border-radius: 4px }
+.finding { display: flex; flex-wrap: wrap; gap: 0 20px; align-items: flex-start }
+.finding > .words { flex: 1 1 400px; min-width: 0 }
+.finding > figure > figcaption { margin-top: .7em }
 .verdict { border-left: 4px solid #9aa5b1; background: #f5f7fa; margin: .7em 0; padding: .4em 1em }
-.verdict.higher { border-color: #0a8a62 }
-.verdict.lower { border-color: #c2274b }
+.verdict.better { border-color: #0a8a62 }
+.verdict.mixed { border-color: #a88400 }
+.verdict.worse { border-color: #c2274b }
+.verdict p:first-child { font-weight: 600 }
 .verdict p + p { font-size: 13px }
 .figures { display: flex; flex-wrap: wrap; gap: 8px 20px; align-items: flex-start }
+.figures > * { max-width: 100% }
 figure { margin: 0; max-width: 100% }
 figcaption { font-weight: 600; margin: 1.2em 0 .4em }
+.figures figcaption, .finding figcaption { max-width: 480px }
 svg { max-width: 100%; height: auto }
-.table { overflow-x: auto; margin: 1em 0 }
+.scrolls { overflow-x: auto; margin: 1em 0 }
+.scrolls svg { min-width: 800px }
 table { border-collapse: collapse; font-size: 13px; font-variant-numeric: tabular-nums }
 th, td { padding: 2px 14px 2px 0; text-align: left; border-bottom: 1px solid #e4e7eb }
+td { white-space: pre-line }
 .number { text-align: right; white-space: nowrap }
 </style>
 )";
 
-std::string Element(const char* tag, const std::string& text,
-                    const std::string& css_class = "") {
-  return absl::StrCat("<", tag,
-                      css_class.empty() ? "" : " class=\"" + css_class + "\"",
-                      ">", EscapeMarkup(text), "</", tag, ">\n");
+std::string Paragraphs(const std::vector<std::string>& texts,
+                       const char* css_class = "") {
+  std::string html;
+  for (const std::string& text : texts) html += Element("p", text, css_class);
+  return html;
 }
 
-std::string Division(const std::string& css_class, const std::string& html) {
-  return absl::StrCat("<div class=\"", css_class, "\">\n", html, "</div>\n");
-}
-
-std::string Figure(const std::string& caption, const std::string& html) {
-  if (html.empty()) return "";
-  return absl::StrCat("<figure>\n", Element("figcaption", caption), html,
-                      "</figure>\n");
-}
-
-std::string TableAsHtml(const Table& table) {
-  std::string html = "<table>\n<tr>";
-  for (const Table::Column& column : table.columns) {
-    html += Element("th", column.heading, column.numeric ? "number" : "");
+const char* VerdictClass(Outcome outcome) {
+  switch (outcome) {
+    case Outcome::kBetter:
+      return "verdict better";
+    case Outcome::kMixed:
+      return "verdict mixed";
+    case Outcome::kWorse:
+      return "verdict worse";
+    case Outcome::kUnclear:
+      break;
   }
-  for (const auto& row : table.rows) {
-    html += "</tr>\n<tr>";
-    for (size_t i = 0; i < row.size(); ++i) {
-      html += Element("td", row[i], table.columns[i].numeric ? "number" : "");
-    }
-  }
-  return Division("table", html + "</tr>\n</table>\n");
+  return "verdict";
 }
 
 std::string VerdictHtml(const Verdict& verdict) {
-  std::string html =
-      absl::StrCat("<p>", Element("strong", verdict.headline), "</p>\n");
-  for (const std::string& detail : verdict.details) {
-    html += Element("p", detail);
-  }
-  if (verdict.direction == Better::kNeither) return Division("verdict", html);
-  return Division(
-      verdict.direction == Better::kHigher ? "verdict higher" : "verdict lower",
-      html);
+  return Division(VerdictClass(verdict.outcome),
+                  Element("p", verdict.headline) + Paragraphs(verdict.details));
 }
 
-std::string Summary(const Analysis& analysis) {
-  const RunHeader& header = analysis.header;
-  std::string html =
-      Element("h1", header.experiment) + Element("p", header.description);
-  const std::vector<Verdict> verdicts = Verdicts(analysis);
-  if (verdicts.empty()) {
-    html += VerdictHtml({.headline = "No case has samples of two variants, so "
-                                     "there is nothing to compare."});
+// Words, with their picture beside them where there is room.
+std::string Finding(const std::string& words, const std::string& figure) {
+  return Division("finding", Division("words", words) + figure);
+}
+
+// "p99 (lower is better)".
+std::string TitleWithDirection(const Metric& metric) {
+  if (metric.better == Better::kNeither) return metric.title;
+  return absl::StrCat(metric.title, " (", BetterAsText(metric.better),
+                      " is better)");
+}
+
+std::string CapacityHtml(const Capacity& capacity, const Palette& palette) {
+  std::string words;
+  for (const Verdict& verdict : CapacityVerdicts(capacity)) {
+    words += VerdictHtml(verdict);
   }
-  for (const Verdict& verdict : verdicts) html += VerdictHtml(verdict);
-  html += Element("p", PlatformNote(header),
-                  header.emulated() ? "warning" : "note");
-  for (const std::string& warning : analysis.warnings) {
-    html += Element("p", warning, "warning");
-  }
-  const Palette palette(analysis);
-  html += Figure("Throughput: ratio and 95% interval (higher is better)",
-                 PlotRatios(analysis, kThroughput, palette));
-  html += Figure("p99 latency: ratio and 95% interval (lower is better)",
-                 PlotRatios(analysis, "latency_p99", palette));
-  for (const std::string& note : Footnotes(analysis)) {
-    html += Element("p", note, "note");
+  const std::string plot = PlotCapacity(capacity, palette);
+  return Element("h3", ObjectiveInWords(capacity)) +
+         Finding(words,
+                 Figure(absl::StrCat("Median of ", capacity.metric.title,
+                                     " against ", capacity.objective.setting),
+                        plot + TableAsHtml(CapacityTable(capacity))));
+}
+
+std::string FindingsHtml(const Analysis& analysis, const Palette& palette) {
+  std::string html;
+  for (const auto& [each, verdicts] :
+       Verdicts(analysis, Coverage::kEverything)) {
+    std::string words = VerdictHtml(verdicts[0]) +
+                        Paragraphs(TuningNotes(analysis, *each), "note");
+    std::string lesser;
+    std::vector<std::string> folded;
+    for (size_t i = 1; i < verdicts.size(); ++i) {
+      // A loss is never folded away.
+      if (verdicts[i].outcome == Outcome::kWorse) {
+        words += VerdictHtml(verdicts[i]);
+      } else {
+        lesser += VerdictHtml(verdicts[i]);
+        folded.push_back(verdicts[i].variant);
+      }
+    }
+    words += Folded("The same for " + absl::StrJoin(folded, ", "), lesser);
+    html += Element("h3", CaseHeading(analysis.header, each->name));
+    html += Finding(
+        words, Figure("Medians of " + TitleWithDirection(analysis.headline),
+                      PlotHeadline(analysis, *each, palette)));
   }
   return html;
 }
 
-std::string CaseHtml(const RunHeader& header, const CaseAnalysis& analysis,
-                     const Palette& palette) {
-  std::string html =
-      Element("h2", absl::StrCat(header.experiment, " at ", analysis.name));
-  for (const CaseInfo& info : header.cases) {
-    if (info.name == analysis.name) {
-      html += Element(
-          "p", absl::StrJoin(info.settings, ", ", absl::PairFormatter(" = ")),
-          "note");
+// The headline, the experiment's own metrics, and the two that all runs share.
+std::string RatiosHtml(const Analysis& analysis, const Palette& palette) {
+  std::vector<std::string> names = {analysis.headline.name};
+  bool open_loop = false;
+  for (const CaseAnalysis& each : analysis.cases) {
+    open_loop = open_loop || each.variants[0].values.contains(kOfferedRate);
+    for (const MetricAnalysis& measured : each.metrics) {
+      if (!IsCatalogued(measured.metric.name)) {
+        names.push_back(measured.metric.name);
+      }
     }
   }
-  html +=
-      Figure("Which vCPU ran on which CPU", PlotTimelines(header, analysis));
+  if (!open_loop) names.emplace_back(kThroughput);
+  names.emplace_back(kLatencyP99);
+  std::string html;
+  std::set<std::string> plotted;
+  for (const std::string& name : names) {
+    if (!plotted.insert(name).second) continue;
+    html += Figure("Ratios of " + TitleWithDirection(
+                                      DescribeMetric(name, analysis.header)),
+                   PlotRatios(analysis, name, palette));
+  }
+  if (html.empty()) return "";
+  return Division("figures", html) +
+         Element("p",
+                 "A ratio is a variant's median over the baseline's, drawn "
+                 "with its 95% interval. A hollow point is not significant.",
+                 "note");
+}
+
+std::string Summary(const Analysis& analysis) {
+  const RunHeader& header = analysis.header;
+  const Palette palette(analysis);
+  std::string html = Element("h1", header.experiment) +
+                     Element("p", header.description) +
+                     Element("p", PlatformNote(header),
+                             header.emulated() ? "warning" : "note") +
+                     Paragraphs(Caveats(analysis), "warning") +
+                     Paragraphs(analysis.warnings, "warning");
+  if (const std::optional<Capacity> capacity = FindCapacity(analysis)) {
+    html += CapacityHtml(*capacity, palette);
+  } else {
+    html += FindingsHtml(analysis, palette);
+    html += RatiosHtml(analysis, palette);
+  }
+  if (std::any_of(
+          analysis.cases.begin(), analysis.cases.end(),
+          [](const CaseAnalysis& each) { return NamesALoad(each.name); })) {
+    html += Element("p",
+                    "A load says how crowded the host is, and is no result: "
+                    "load 2x means two busy vCPUs for each host CPU.",
+                    "note");
+  }
+  return html + Paragraphs(Footnotes(analysis), "note");
+}
+
+std::string SettingsHtml(const CaseInfo& info) {
+  std::string text =
+      absl::StrJoin(info.settings, ", ", absl::PairFormatter(" = "));
+  if (info.vms > 0) {
+    absl::StrAppend(&text, text.empty() ? "" : "; ",
+                    "VMs on the host: ", info.vms);
+  }
+  return Element("p", text, "note");
+}
+
+std::string OutputsHtml(const CaseAnalysis& each) {
+  std::string html;
+  for (const OutputExcerpt& output : AllOutputs(each)) {
+    html += Figure(output.caption,
+                   Element("pre", absl::StrJoin(output.lines, "\n")));
+  }
+  return Folded("What the command printed", html);
+}
+
+std::string CaseHtml(const Analysis& analysis, const CaseAnalysis& each,
+                     const Palette& palette) {
+  const RunHeader& header = analysis.header;
+  std::string html =
+      Element("h2", header.experiment + ": " + CaseLabel(each.name)) +
+      SettingsHtml(each.info);
   html += Division(
       "figures",
-      Figure("Latency, all runs together", PlotLatency(analysis, palette)) +
+      Figure("Latency at each percentile, all runs together",
+             PlotLatency(analysis, each, palette)) +
           Division("shares",
-                   Figure("CPU shares (medians)", PlotCpuShares(analysis)) +
-                       Figure("vCPU time (medians)", PlotVcpuTime(analysis))));
-  for (const Table& table : CaseTables(analysis)) html += TableAsHtml(table);
+                   Figure("CPU shares (medians)", PlotCpuShares(each)) +
+                       Figure("vCPU time (medians)", PlotVcpuTime(each))));
+  html += Figure("Which vCPU ran on which CPU",
+                 Division("scrolls", PlotTimelines(header, each)));
+  for (const Table& table : CaseTables(each, analysis.headline)) {
+    html += TableAsHtml(table);
+  }
+  html += Paragraphs(TuningNotes(analysis, each));
+  html += TableAsHtml(TuningTable(analysis, each));
+  html += OutputsHtml(each);
   std::string samples;
-  for (const MetricAnalysis& measured : analysis.metrics) {
+  for (const MetricAnalysis& measured : each.metrics) {
     samples += PlotSamples(measured, palette);
   }
   return html + Figure("Every sample; the bar is the median",
@@ -162,7 +267,7 @@ std::string AnalysesAsPage(const std::vector<Analysis>& analyses) {
     summaries += Summary(analysis);
     const Palette palette(analysis);
     for (const CaseAnalysis& each : analysis.cases) {
-      details += CaseHtml(analysis.header, each, palette);
+      details += CaseHtml(analysis, each, palette);
     }
     details += SetUpHtml(analysis.header);
   }

@@ -16,16 +16,6 @@ struct Part {
   const char* ink = "#fff";
 };
 
-std::optional<double> MedianOf(const CaseAnalysis& analysis, const char* metric,
-                               const std::string& variant) {
-  const MetricAnalysis* measured = analysis.FindMetric(metric);
-  if (measured == nullptr) return std::nullopt;
-  for (const Series& series : measured->series) {
-    if (series.variant == variant) return series.median;
-  }
-  return std::nullopt;
-}
-
 std::string PlotParts(const CaseAnalysis& analysis,
                       const std::vector<Part>& parts,
                       const std::string& label) {
@@ -37,14 +27,13 @@ std::string PlotParts(const CaseAnalysis& analysis,
   Svg svg;
   const double bottom = 26 * static_cast<double>(analysis.variants.size()) + 2;
   const PlotAxis axis(PlotAxis::Scale::kLinear, 0, 100, 80, 460);
-  axis.Draw(svg, 0, bottom, "%");
+  axis.Draw(svg, 0, bottom, TickWithSuffix("%"));
   double y = 14;
   for (const VariantSummary& variant : analysis.variants) {
     svg.Text({72, y}, variant.name, Svg::Anchor::kEnd, kFaintInk, 72);
     double filled = 0;
     for (const Part& part : parts) {
-      const double percent =
-          MedianOf(analysis, part.metric, variant.name).value_or(0);
+      const double percent = variant.MedianOf(part.metric).value_or(0);
       if (percent <= 0) continue;
       const double left = axis.Position(filled);
       filled += percent;
@@ -58,11 +47,11 @@ std::string PlotParts(const CaseAnalysis& analysis,
     }
     y += 26;
   }
-  Legend legend(svg, {80, bottom + 32}, 480);
+  Legend legend(svg, {80, bottom + 32}, kPlotWidth);
   for (const Part& part : parts) {
     if (measured(part)) legend.AddSwatch(part.name, part.colour);
   }
-  return svg.Finish({480, legend.bottom()}, label);
+  return svg.Finish({kPlotWidth, legend.bottom()}, label);
 }
 
 }  // namespace

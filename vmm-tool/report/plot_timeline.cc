@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "report/axis.h"
+#include "report/cases.h"
 #include "report/plots.h"
 
 namespace pvslice {
@@ -90,7 +91,8 @@ void DrawPanel(Svg& svg, const Timeline& timeline, const Frame& frame,
                       corner.x + 56, corner.x + kPanelWidth - 24);
   svg.Text({corner.x + 56, corner.y + 9}, timeline.variant, Anchor::kStart,
            kInk, kPanelWidth - 80);
-  axis.Draw(svg, corner.y + 22, corner.y + frame.height - 30, " ms");
+  axis.Draw(svg, corner.y + 22, corner.y + frame.height - 30,
+            TickWithSuffix(" ms"));
   for (const auto& [cpu, top] : frame.lanes) {
     svg.Text({corner.x + 50, corner.y + top + kBarHeight / 2},
              absl::StrCat("CPU ", cpu), Anchor::kEnd, kFaintInk);
@@ -145,7 +147,7 @@ std::string PlotTimelines(const RunHeader& header,
   Legend legend(svg, {56, corner.y + frame.height + 6}, 2 * kPanelWidth);
   DrawKey(svg, legend);
   const std::string caption =
-      absl::StrCat(header.experiment, " at ", analysis.name,
+      absl::StrCat(header.experiment, ": ", CaseLabel(analysis.name),
                    header.emulated() ? ", on an emulated host" : "",
                    ". Numbers are the measured VM's vCPUs.");
   svg.Text({56, legend.bottom() + 10}, caption, Anchor::kStart, kFaintInk,

@@ -7,8 +7,13 @@
 #include <string>
 
 #include "report/analysis.h"
+#include "report/capacity.h"
 
 namespace pvslice {
+
+// Two such pictures fit across the page, and one can be read on a phone.
+inline constexpr double kPlotWidth = 480;
+inline constexpr const char* kAloneColour = "#b8c2cc";
 
 // Gives a variant one colour in all the pictures of a run.
 class Palette {
@@ -22,6 +27,14 @@ class Palette {
   std::map<std::string, const char*> colours_;
 };
 
+// The headline metric in one case: a bar for each variant, and one for the
+// guest alone.
+std::string PlotHeadline(const Analysis& analysis, const CaseAnalysis& each,
+                         const Palette& palette);
+
+// The objective's metric against its setting, with the limit as a line.
+std::string PlotCapacity(const Capacity& capacity, const Palette& palette);
+
 // One metric's ratio to the baseline, with its interval, for every case and
 // variant.
 std::string PlotRatios(const Analysis& analysis, const std::string& metric,
@@ -30,8 +43,9 @@ std::string PlotRatios(const Analysis& analysis, const std::string& metric,
 // Every sample of a metric, and each variant's median.
 std::string PlotSamples(const MetricAnalysis& analysis, const Palette& palette);
 
-// Latency against percentile, out to the far tail.
-std::string PlotLatency(const CaseAnalysis& analysis, const Palette& palette);
+// Latency against percentile, out to the far tail, beside the guest's alone.
+std::string PlotLatency(const Analysis& analysis, const CaseAnalysis& each,
+                        const Palette& palette);
 
 std::string PlotCpuShares(const CaseAnalysis& analysis);
 

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "report/tables.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
+#include <set>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -20,13 +22,12 @@ constexpr std::array<const char*, 9> kMechanismCounters = {
     "borrowed_runs", "slice_requests",        "slice_grants",
     "slice_returns", "slice_expiries",        "holder_preemptions"};
 
-std::string FormatRatio(double ratio) {
-  return ratio >= 0.1 && ratio < 1 ? absl::StrFormat("%.2f", ratio)
-                                   : FormatNumber(ratio);
-}
-
 std::string FormatSigned(double value) {
   return (value > 0 ? "+" : "") + FormatNumber(value);
+}
+
+std::string FormatP(double p) {
+  return p < 0.001 ? "<0.001" : absl::StrFormat("%.3f", p);
 }
 
 std::string FormatPercent(const std::optional<double>& value) {
@@ -38,10 +39,10 @@ bool FallsShort(const Estimate& estimate) {
 }
 
 std::string FormatInterval(const Estimate& estimate,
-                           std::string (*format)(double)) {
+                           std::string (*format)(double), double factor = 1) {
   if (!estimate.interval) return "";
-  return absl::StrCat("[", format(estimate.interval->low), ", ",
-                      format(estimate.interval->high), "]",
+  return absl::StrCat("[", format(estimate.interval->low * factor), ", ",
+                      format(estimate.interval->high * factor), "]",
                       FallsShort(estimate) ? "*" : "");
 }
 
@@ -51,8 +52,8 @@ Row ChangeCells(const MetricAnalysis& analysis, const Series& series) {
   if (!series.change) return {"", "", "", absl::StrCat(n)};
   const Change& change = *series.change;
   const size_t baseline_n = analysis.series[0].values.size();
-  return {change.significant() ? FormatChange(analysis.metric, change) : "~",
-          FormatChangeInterval(analysis.metric, change), FormatP(change.p),
+  return {(change.significant() ? "" : "~ ") + FormatChange(analysis, change),
+          FormatChangeInterval(analysis, change), FormatP(change.p),
           n == baseline_n ? absl::StrCat(n) : absl::StrCat(baseline_n, "+", n)};
 }
 
@@ -60,10 +61,14 @@ void Extend(Row& row, const Row& more) {
   row.insert(row.end(), more.begin(), more.end());
 }
 
-Table ThroughputTable(const CaseAnalysis& analysis) {
-  const MetricAnalysis* throughput = analysis.FindMetric(kThroughput);
-  if (throughput == nullptr) return {};
-  Table table = {{{MetricLabel(throughput->metric), false},
+std::string MedianCell(const MetricAnalysis& measured, const Series& series) {
+  return FormatNumber(series.median * UnitOf(measured).factor);
+}
+
+// A row for each variant.
+Table LeadingTable(const CaseAnalysis& analysis,
+                   const MetricAnalysis& measured) {
+  Table table = {{{MetricLabel(measured), false},
                   {"median"},
                   {"ratio"},
                   {"95% interval"},
@@ -72,25 +77,28 @@ Table ThroughputTable(const CaseAnalysis& analysis) {
                   {"CPU share"},
                   {"neighbour"},
                   {"of fair rate"}}};
-  for (const Series& series : throughput->series) {
+  for (const Series& series : measured.series) {
     const VariantSummary& variant = *analysis.FindVariant(series.variant);
     std::string fair_rate;
-    if (const auto& percent = variant.fair_rate_percent) {
+    if (const auto& percent = variant.fair_rate_percent;
+        percent && measured.metric.name == kThroughput) {
       fair_rate = FormatNumber(percent->value) + "%";
       if (percent->interval) {
         fair_rate += " " + FormatInterval(*percent, FormatNumber);
       }
     }
     Row& row = table.rows.emplace_back(
-        Row{series.variant, FormatNumber(series.median)});
-    Extend(row, ChangeCells(*throughput, series));
-    Extend(row, {FormatPercent(variant.cpu_share),
-                 FormatPercent(variant.neighbour_cpu_share), fair_rate});
+        Row{series.variant, MedianCell(measured, series)});
+    Extend(row, ChangeCells(measured, series));
+    Extend(row,
+           {FormatPercent(variant.MedianOf(kCpuShare)),
+            FormatPercent(variant.MedianOf(kNeighbourCpuShare)), fair_rate});
   }
   return table;
 }
 
-Table OtherMetricsTable(const CaseAnalysis& analysis) {
+Table OtherMetricsTable(const CaseAnalysis& analysis,
+                        const std::set<std::string>& shown) {
   Table table = {{{"metric", false},
                   {"baseline", false},
                   {"median"},
@@ -101,16 +109,16 @@ Table OtherMetricsTable(const CaseAnalysis& analysis) {
                   {"p"},
                   {"n"}}};
   for (const MetricAnalysis& each : analysis.metrics) {
-    if (each.metric.name == kThroughput) continue;
+    if (shown.contains(each.metric.name)) continue;
     const Series& baseline = each.series[0];
-    Row lead = {MetricLabel(each.metric), "", ""};
+    Row lead = {MetricLabel(each), "", ""};
     if (each.series.size() > 1) {
-      lead = {lead[0], baseline.variant, FormatNumber(baseline.median)};
+      lead = {lead[0], baseline.variant, MedianCell(each, baseline)};
     }
     for (const Series& series : each.series) {
       if (!series.change && each.series.size() > 1) continue;
       Row& row = table.rows.emplace_back(std::exchange(lead, Row(3)));
-      Extend(row, {series.variant, FormatNumber(series.median)});
+      Extend(row, {series.variant, MedianCell(each, series)});
       Extend(row, ChangeCells(each, series));
     }
   }
@@ -139,33 +147,57 @@ Table CounterTable(const CaseAnalysis& analysis) {
 
 }  // namespace
 
-std::string MetricLabel(const Metric& metric) {
-  if (metric.unit.empty()) return metric.name;
-  return absl::StrCat(metric.name, " (", metric.unit, ")");
+DisplayUnit UnitOf(const MetricAnalysis& measured) {
+  double largest = 0;
+  for (const Series& series : measured.series) {
+    largest = std::max(largest, std::abs(series.median));
+  }
+  return UnitFor(largest, measured.metric.unit);
 }
 
-std::string FormatChange(const Metric& metric, const Change& change) {
-  if (metric.by_difference || !change.ratio) {
-    return FormatSigned(change.difference.value);
+std::string MetricLabel(const MetricAnalysis& measured) {
+  const std::string unit = UnitOf(measured).name;
+  if (unit.empty()) return measured.metric.name;
+  return absl::StrCat(measured.metric.name, " (", unit, ")");
+}
+
+std::string FormatChange(const MetricAnalysis& measured, const Change& change) {
+  if (measured.metric.by_difference || !change.ratio) {
+    return FormatSigned(change.difference.value * UnitOf(measured).factor);
   }
   return FormatRatio(change.ratio->value) + "×";
 }
 
-std::string FormatChangeInterval(const Metric& metric, const Change& change) {
-  if (metric.by_difference || !change.ratio) {
-    return FormatInterval(change.difference, FormatSigned);
+std::string FormatChangeInterval(const MetricAnalysis& measured,
+                                 const Change& change) {
+  if (measured.metric.by_difference || !change.ratio) {
+    return FormatInterval(change.difference, FormatSigned,
+                          UnitOf(measured).factor);
   }
   return FormatInterval(*change.ratio, FormatRatio);
 }
 
-std::string FormatP(double p) {
-  return p < 0.001 ? "<0.001" : absl::StrFormat("%.3f", p);
+std::string FormatRatio(double ratio) {
+  return ratio >= 0.1 && ratio < 1 ? absl::StrFormat("%.2f", ratio)
+                                   : FormatNumber(ratio);
 }
 
-std::vector<Table> CaseTables(const CaseAnalysis& analysis) {
-  std::vector<Table> tables = {ThroughputTable(analysis),
-                               OtherMetricsTable(analysis),
-                               CounterTable(analysis)};
+std::vector<Table> CaseTables(const CaseAnalysis& analysis,
+                              const Metric& headline) {
+  std::vector<std::string> leading = {headline.name};
+  if (!analysis.variants[0].values.contains(kOfferedRate)) {
+    leading.emplace_back(kThroughput);
+  }
+  std::vector<Table> tables;
+  std::set<std::string> shown;
+  for (const std::string& name : leading) {
+    const MetricAnalysis* measured = analysis.FindMetric(name);
+    if (measured != nullptr && shown.insert(name).second) {
+      tables.push_back(LeadingTable(analysis, *measured));
+    }
+  }
+  tables.push_back(OtherMetricsTable(analysis, shown));
+  tables.push_back(CounterTable(analysis));
   std::erase_if(tables, [](const Table& table) { return table.rows.empty(); });
   for (Table& table : tables) DropEmptyColumns(table);
   return tables;
@@ -188,8 +220,8 @@ std::vector<std::string> Footnotes(const Analysis& analysis) {
         const Change& change = *series.change;
         noise = noise || !change.significant();
         difference = difference || metric.by_difference || !change.ratio;
-        too_few = too_few || !change.difference.interval ||
-                  FallsShort(change.difference);
+        too_few =
+            too_few || !change.decidable() || FallsShort(change.difference);
       }
     }
     for (const VariantSummary& variant : each.variants) {
@@ -200,7 +232,7 @@ std::vector<std::string> Footnotes(const Analysis& analysis) {
   std::vector<std::string> notes;
   if (noise) {
     notes.emplace_back(
-        "~ means no significant difference (Mann-Whitney p ≥ 0.05).");
+        "~ marks a change that is not significant (Mann-Whitney p ≥ 0.05).");
   }
   if (difference) {
     notes.emplace_back(

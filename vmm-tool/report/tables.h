@@ -12,18 +12,24 @@
 
 namespace pvslice {
 
-// "latency_p99 (µs)".
-std::string MetricLabel(const Metric& metric);
+// The unit in which all of a metric's values in one case are shown.
+DisplayUnit UnitOf(const MetricAnalysis& measured);
+
+// "latency_p99 (ms)".
+std::string MetricLabel(const MetricAnalysis& measured);
 
 // "1.25×", or a signed difference where a ratio would say nothing.
-std::string FormatChange(const Metric& metric, const Change& change);
+std::string FormatChange(const MetricAnalysis& measured, const Change& change);
 // The interval of the same figure, or nothing.
-std::string FormatChangeInterval(const Metric& metric, const Change& change);
-std::string FormatP(double p);
+std::string FormatChangeInterval(const MetricAnalysis& measured,
+                                 const Change& change);
+std::string FormatRatio(double ratio);
 
-// Throughput with the CPU shares, the other metrics, and the counters. Tables
-// that would be empty are left out.
-std::vector<Table> CaseTables(const CaseAnalysis& analysis);
+// The headline metric and closed-loop throughput, each with the CPU shares,
+// then the other metrics and the counters. Tables that would be empty are left
+// out.
+std::vector<Table> CaseTables(const CaseAnalysis& analysis,
+                              const Metric& headline);
 
 // Says whether the run was on hardware or emulated.
 std::string PlatformNote(const RunHeader& header);

@@ -2,150 +2,351 @@
 #include "report/verdict.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "report/tables.h"
-#include "stats/mann_whitney.h"
+#include "report/prose.h"
+#include "report/tuning.h"
+#include "results/quantity.h"
+#include "stats/quantile.h"
 
 namespace pvslice {
 namespace {
 
 using Phrases = std::vector<std::string>;
 
-// One variant's significant changes.
-struct Tally {
-  std::string variant;
-  std::string baseline;  // Of throughput.
-  int cases = 0;
-  int decidable_cases = 0;
-  Phrases faster;
-  Phrases slower;
+constexpr const char* kFullVariant = "full";
+
+// A significant change in a lesser metric gets a mention from this size on.
+constexpr double kSmallestMention = 0.01;
+// The same for a loss that too few runs cannot confirm.
+constexpr double kSmallestSuspicion = 0.1;
+// A server that achieves less of the offered rate is not keeping up.
+constexpr double kKeepingUp = 0.95;
+
+// By the medians alone, whether or not the change is significant.
+Outcome Leaning(const Metric& metric, const Change& change) {
+  if (metric.better == Better::kNeither || change.difference.value == 0) {
+    return Outcome::kUnclear;
+  }
+  return (change.difference.value > 0) == (metric.better == Better::kHigher)
+             ? Outcome::kBetter
+             : Outcome::kWorse;
+}
+
+Outcome OutcomeOf(const Metric& metric, const Change& change) {
+  return change.significant() ? Leaning(metric, change) : Outcome::kUnclear;
+}
+
+// "better than stock (79% lower)".
+std::string Standing(const Metric& metric, const Change& change,
+                     const std::string& other) {
+  if (change.difference.value == 0) return "the same as " + other;
+  const Outcome leaning = Leaning(metric, change);
+  std::string relation = "different from ";
+  if (leaning != Outcome::kUnclear) {
+    relation = leaning == Outcome::kBetter ? "better than " : "worse than ";
+  }
+  if (!change.significant()) {
+    relation = change.decidable() ? "within noise of " : "perhaps " + relation;
+  }
+  return absl::StrCat(relation, other, " (", SizeInWords(metric, change), ")");
+}
+
+// "p99 fell from 11.9 ms to 2.50 ms".
+std::string Movement(const Metric& metric, double from, double to,
+                     bool noise = false) {
+  const double typical = std::max(std::abs(from), std::abs(to));
+  const std::string before = FormatQuantity(from, metric.unit, typical);
+  const std::string after = FormatQuantity(to, metric.unit, typical);
+  if (before == after) return absl::StrCat(metric.title, " stayed at ", after);
+  const char* verb = to > from ? " rose" : " fell";
+  return absl::StrCat(metric.title, noise ? " went" : verb, " from ", before,
+                      " to ", after);
+}
+
+// Half a point of a share counts as much as a change of 1%.
+double RelativeSize(const Metric& metric, const Change& change) {
+  if (metric.by_difference) return std::abs(change.difference.value) / 50;
+  return change.ratio ? std::abs(change.ratio->value - 1) : HUGE_VAL;
+}
+
+// Every pair of runs points the same way.
+bool Unanimous(const Change& change) {
+  const std::optional<Interval>& range = change.difference.interval;
+  return !range || range->low > 0 || range->high < 0;
+}
+
+// One variant's changes in the metrics other than the headline.
+struct SideEffects {
+  Phrases losses;
+  Phrases suspected_losses;
   Phrases gains;
-  Phrases costs;
+  Phrases changes;  // In metrics that have no direction.
 };
 
-void CountThroughput(const std::string& case_name,
-                     const MetricAnalysis& measured, const Change& change,
-                     Tally& tally) {
-  tally.baseline = measured.series[0].variant;
-  ++tally.cases;
-  const std::optional<Interval>& interval = change.difference.interval;
-  if (change.significant() ||
-      (interval && interval->confidence >= 1 - kSignificance)) {
-    ++tally.decidable_cases;
-  }
-  if (!change.significant() || change.difference.value == 0) return;
-  (change.difference.value > 0 ? tally.faster : tally.slower)
-      .push_back(absl::StrCat(FormatChange(measured.metric, change), " at ",
-                              case_name));
-}
+// Judges the variants of one case by the run's headline metric.
+class CaseJudge {
+ public:
+  CaseJudge(const Analysis& run, const CaseAnalysis& each, Coverage coverage)
+      : run_(run),
+        case_(each),
+        coverage_(coverage),
+        metric_(run.headline),
+        baseline_(each.variants.front()) {}
 
-void CountOther(const std::string& case_name, const MetricAnalysis& measured,
-                const Series& series, const Change& change, Tally& tally) {
-  const Metric& metric = measured.metric;
-  if (!change.significant() || change.difference.value == 0 ||
-      metric.better == Better::kNeither) {
-    return;
+  std::vector<Verdict> Judge() const {
+    if (case_.variants.size() == 1) return {Unopposed(baseline_)};
+    const VariantSummary* full = case_.FindVariant(kFullVariant);
+    if (full == &baseline_) full = nullptr;
+    std::vector<Verdict> verdicts;
+    if (full != nullptr) verdicts.push_back(Against(*full));
+    for (const VariantSummary& variant : case_.variants) {
+      if (&variant == &baseline_ || &variant == full || IsControl(variant)) {
+        continue;
+      }
+      if (full == nullptr || coverage_ == Coverage::kEverything) {
+        verdicts.push_back(Against(variant));
+      }
+    }
+    for (const VariantSummary& variant : case_.variants) {
+      if (IsControl(variant)) verdicts.push_back(Control(variant));
+    }
+    return verdicts;
   }
-  // These explain a result, and are no gain or cost in themselves.
-  if (absl::StartsWith(metric.name, "time_")) return;
-  const bool gain =
-      (change.difference.value > 0) == (metric.better == Better::kHigher);
-  // A neighbour that keeps what it is entitled to has lost nothing of its own.
-  if (metric.by_difference &&
-      std::max(series.median, measured.series[0].median) <= 0) {
-    return;
-  }
-  (gain ? tally.gains : tally.costs)
-      .push_back(absl::StrCat(MetricLabel(metric), " from ",
-                              FormatNumber(measured.series[0].median), " to ",
-                              FormatNumber(series.median), " at ", case_name));
-}
 
-std::string Headline(const Tally& tally) {
-  if (tally.cases == 0) {
-    return absl::StrCat(tally.variant, " has no throughput to compare.");
+ private:
+  bool IsControl(const VariantSummary& variant) const {
+    return absl::StartsWith(variant.name, baseline_.name + "#");
   }
-  if (tally.decidable_cases == 0) {
-    return absl::StrCat("Too few runs to tell ", tally.variant, " from ",
-                        tally.baseline, ": that takes 4 of each.");
-  }
-  Phrases changes;
-  if (!tally.faster.empty()) {
-    changes.push_back("raises throughput (" +
-                      absl::StrJoin(tally.faster, ", ") + ")");
-  }
-  if (!tally.slower.empty()) {
-    changes.push_back("lowers throughput (" +
-                      absl::StrJoin(tally.slower, ", ") + ")");
-  }
-  const std::string subject =
-      absl::StrCat("Against ", tally.baseline, ", ", tally.variant, " ");
-  if (changes.empty()) {
-    return subject + "makes no significant difference to throughput.";
-  }
-  const auto rest =
-      tally.cases - std::ssize(tally.faster) - std::ssize(tally.slower);
-  if (rest == 0) return subject + absl::StrJoin(changes, " and ") + ".";
-  return absl::StrCat(subject, absl::StrJoin(changes, " and "),
-                      ", with no significant change in ", rest,
-                      rest == 1 ? " other case." : " other cases.");
-}
 
-Verdict VerdictOf(const Tally& tally) {
-  Verdict verdict = {.headline = Headline(tally)};
-  if (tally.faster.empty() != tally.slower.empty()) {
-    verdict.direction = tally.slower.empty() ? Better::kHigher : Better::kLower;
+  // Null unless it has the metric and is neither side of the comparison.
+  const VariantSummary* TunedBeside(const VariantSummary& variant) const {
+    const VariantSummary* tuned = case_.FindVariant(kTunedVariant);
+    return tuned != nullptr && tuned != &variant && tuned != &baseline_ &&
+                   tuned->values.contains(metric_.name)
+               ? tuned
+               : nullptr;
   }
-  if (absl::StartsWith(tally.variant, tally.baseline + "#")) {
-    const bool differs = !tally.faster.empty() || !tally.slower.empty();
-    verdict.details.emplace_back(
-        differs ? "This is an A/A control, so a difference of that size is "
-                  "noise: distrust others like it."
-                : "This is an A/A control, which should show none.");
-    verdict.direction = differs ? Better::kLower : Better::kNeither;
+
+  // " (tuned stock host: 3.40 ms; alone: 0.500 ms)", or nothing.
+  std::string References(const VariantSummary& variant, double typical) const {
+    Phrases phrases;
+    for (const auto& [label, reference] :
+         {std::pair{"tuned stock host: ", TunedBeside(variant)},
+          {"alone: ", run_.AloneOf(case_)}}) {
+      if (reference == nullptr) continue;
+      if (const auto value = reference->MedianOf(metric_.name)) {
+        phrases.push_back(label +
+                          FormatQuantity(*value, metric_.unit, typical));
+      }
+    }
+    return phrases.empty() ? "" : " (" + absl::StrJoin(phrases, "; ") + ")";
   }
-  if (!tally.gains.empty()) {
-    verdict.details.push_back("Better: " + absl::StrJoin(tally.gains, "; ") +
-                              ".");
+
+  void AddNeighbour(const VariantSummary& variant, Phrases& details) const {
+    const std::optional<double> kept = variant.MedianOf(kNeighbourCpuShare);
+    const double before = baseline_.MedianOf(kNeighbourCpuShare).value_or(0);
+    if (!kept || (*kept <= 0 && before <= 0)) return;
+    Phrases others;
+    for (const VariantSummary* other : {&baseline_, TunedBeside(variant)}) {
+      if (other == nullptr || other == &variant) continue;
+      if (const auto share = other->MedianOf(kNeighbourCpuShare)) {
+        others.push_back(other->name + ": " + WholePercent(*share));
+      }
+    }
+    details.push_back(absl::StrCat(
+        "The neighbour kept ", ShareInWords(*kept),
+        others.empty() ? "" : " (" + absl::StrJoin(others, "; ") + ")", "."));
   }
-  if (!tally.costs.empty()) {
-    verdict.details.push_back("Worse: " + absl::StrJoin(tally.costs, "; ") +
-                              ".");
+
+  void AddOverload(const VariantSummary& variant, Phrases& details) const {
+    const std::optional<double> offered = variant.MedianOf(kOfferedRate);
+    const std::optional<double> achieved = variant.MedianOf(kThroughput);
+    if (!offered || !achieved || *achieved >= kKeepingUp * *offered) return;
+    const std::string& unit = run_.header.throughput_unit;
+    details.push_back(absl::StrCat(
+        "Under ", variant.name, " the guest did not keep up: it served ",
+        FormatQuantity(*achieved, unit, *offered), " of the ",
+        FormatQuantity(*offered, unit), " offered."));
   }
-  return verdict;
+
+  void AddSideEffect(const MetricAnalysis& measured, const Series& series,
+                     const Change& change, SideEffects& effects) const {
+    const Metric& metric = measured.metric;
+    const Series& reference = measured.series[0];
+    // A neighbour that keeps what it is entitled to has lost nothing of its
+    // own.
+    if (metric.by_difference &&
+        std::max(series.median, reference.median) <= 0) {
+      return;
+    }
+    const double size = RelativeSize(metric, change);
+    if (change.difference.value == 0 || size < kSmallestMention) return;
+    std::string phrase = Movement(metric, reference.median, series.median);
+    // A figure with no unit says little by itself.
+    if (metric.unit.empty()) {
+      absl::StrAppend(&phrase, " (", SizeInWords(metric, change), ")");
+    }
+    if (reference.variant != baseline_.name) {
+      absl::StrAppend(&phrase, " (against ", reference.variant, ")");
+    }
+    const Outcome leaning = Leaning(metric, change);
+    if (!change.significant()) {
+      if (leaning == Outcome::kWorse && !change.decidable() &&
+          size >= kSmallestSuspicion && Unanimous(change)) {
+        effects.suspected_losses.push_back(phrase);
+      }
+    } else if (leaning == Outcome::kWorse) {
+      effects.losses.push_back(phrase);
+    } else if (coverage_ == Coverage::kEverything ||
+               !IsCatalogued(metric.name)) {
+      (leaning == Outcome::kBetter ? effects.gains : effects.changes)
+          .push_back(phrase);
+    }
+  }
+
+  void AddSideEffects(const VariantSummary& variant, Verdict& verdict) const {
+    SideEffects effects;
+    for (const MetricAnalysis& measured : case_.metrics) {
+      if (measured.metric.name == metric_.name || measured.metric.diagnostic) {
+        continue;
+      }
+      for (const Series& series : measured.series) {
+        if (series.variant == variant.name && series.change) {
+          AddSideEffect(measured, series, *series.change, effects);
+        }
+      }
+    }
+    for (const auto& [label, phrases] :
+         {std::pair{"Worse: ", &effects.losses},
+          {"Perhaps worse: ", &effects.suspected_losses},
+          {"Better: ", &effects.gains},
+          {"Changed: ", &effects.changes}}) {
+      if (phrases->empty()) continue;
+      verdict.details.push_back(label + absl::StrJoin(*phrases, "; ") + ".");
+    }
+    if (effects.losses.empty()) return;
+    if (verdict.outcome == Outcome::kBetter) verdict.outcome = Outcome::kMixed;
+    if (verdict.outcome == Outcome::kUnclear) verdict.outcome = Outcome::kWorse;
+  }
+
+  // For a variant that the baseline cannot be set against.
+  Verdict Unopposed(const VariantSummary& variant) const {
+    Verdict verdict = {.variant = variant.name};
+    const std::optional<double> value = variant.MedianOf(metric_.name);
+    verdict.headline =
+        absl::StrCat("With ", variant.name, ", ", metric_.title,
+                     value ? " was " + FormatQuantity(*value, metric_.unit) +
+                                 References(variant, *value)
+                           : " has no value",
+                     ".");
+    if (value && &variant != &baseline_) {
+      verdict.details.push_back("The baseline, " + baseline_.name +
+                                ", has no value to compare it with.");
+    }
+    AddNeighbour(variant, verdict.details);
+    AddOverload(variant, verdict.details);
+    AddSideEffects(variant, verdict);
+    return verdict;
+  }
+
+  Verdict Against(const VariantSummary& variant) const {
+    const std::vector<double>* before = baseline_.ValuesOf(metric_.name);
+    const std::vector<double>* after = variant.ValuesOf(metric_.name);
+    if (before == nullptr || after == nullptr) return Unopposed(variant);
+    const Change change = ChangeBetween(*before, *after);
+    const double from = Median(*before);
+    const double to = Median(*after);
+    const bool noise = change.decidable() && !change.significant();
+
+    Verdict verdict = {variant.name, OutcomeOf(metric_, change)};
+    verdict.headline = absl::StrCat("With ", variant.name, ", ",
+                                    Movement(metric_, from, to, noise));
+    if (verdict.outcome == Outcome::kWorse) {
+      verdict.headline += ", which is worse";
+    } else if (!change.significant()) {
+      verdict.headline +=
+          noise ? ", which is within noise" : ", in too few runs to be sure";
+    }
+    absl::StrAppend(&verdict.headline,
+                    References(variant, std::max(std::abs(from), std::abs(to))),
+                    ".");
+
+    Phrases standings = {Standing(metric_, change, baseline_.name)};
+    if (const VariantSummary* tuned = TunedBeside(variant)) {
+      const Change rival =
+          ChangeBetween(tuned->values.at(metric_.name), *after);
+      standings.push_back(Standing(metric_, rival, tuned->name));
+      const Outcome outcome = OutcomeOf(metric_, rival);
+      if (verdict.outcome == Outcome::kBetter && outcome != Outcome::kBetter) {
+        verdict.outcome = Outcome::kMixed;
+      } else if (outcome == Outcome::kWorse) {
+        verdict.outcome = Outcome::kWorse;
+      }
+    }
+    verdict.details.push_back("That is " + JoinWithAnd(standings) + ".");
+    AddNeighbour(variant, verdict.details);
+    if (verdict.variant == kFullVariant || coverage_ == Coverage::kBrief) {
+      AddOverload(baseline_, verdict.details);
+    }
+    AddOverload(variant, verdict.details);
+    AddSideEffects(variant, verdict);
+    return verdict;
+  }
+
+  Verdict Control(const VariantSummary& control) const {
+    const std::vector<double>* before = baseline_.ValuesOf(metric_.name);
+    const std::vector<double>* after = control.ValuesOf(metric_.name);
+    if (before == nullptr || after == nullptr) return Unopposed(control);
+    const Change change = ChangeBetween(*before, *after);
+    return {
+        control.name,
+        change.significant() ? Outcome::kWorse : Outcome::kUnclear,
+        absl::StrCat("In the A/A control ", control.name, ", ", metric_.title,
+                     " was ", SizeInWords(metric_, change),
+                     change.significant()
+                         ? ", which passes for significant: a difference of "
+                           "that size is noise, so distrust others like it."
+                         : ", which shows the error of the method.")};
+  }
+
+  const Analysis& run_;
+  const CaseAnalysis& case_;
+  Coverage coverage_;
+  const Metric& metric_;
+  const VariantSummary& baseline_;
+};
+
+bool IsContended(const Analysis& analysis, const CaseAnalysis& each) {
+  if (each.info.vms > 0) return each.info.vms > 1;
+  // The first release did not count the VMs.
+  for (const CaseInfo& info : analysis.header.cases) {
+    if (info.alone == each.name) return false;
+  }
+  return each.variants[0].MedianOf(kNeighbourCpuShare).value_or(1) > 0;
 }
 
 }  // namespace
 
-std::vector<Verdict> Verdicts(const Analysis& analysis) {
-  std::map<std::string, Tally> tallies;
+std::vector<CaseVerdicts> Verdicts(const Analysis& analysis,
+                                   Coverage coverage) {
+  std::vector<CaseVerdicts> contended;
+  std::vector<CaseVerdicts> alone;
   for (const CaseAnalysis& each : analysis.cases) {
-    for (const MetricAnalysis& measured : each.metrics) {
-      for (const Series& series : measured.series) {
-        if (!series.change) continue;
-        Tally& tally = tallies[series.variant];
-        tally.variant = series.variant;
-        if (measured.metric.name == kThroughput) {
-          CountThroughput(each.name, measured, *series.change, tally);
-        } else {
-          CountOther(each.name, measured, series, *series.change, tally);
-        }
-      }
-    }
+    (IsContended(analysis, each) ? contended : alone)
+        .push_back({&each, CaseJudge(analysis, each, coverage).Judge()});
   }
-  std::vector<Verdict> verdicts;
-  // Those that changed throughput lead.
-  for (const bool changed : {true, false}) {
-    for (const auto& [variant, tally] : tallies) {
-      if (changed == (!tally.faster.empty() || !tally.slower.empty())) {
-        verdicts.push_back(VerdictOf(tally));
-      }
-    }
+  if (contended.empty()) return alone;
+  for (CaseVerdicts& each : alone) {
+    std::erase_if(each.verdicts, [](const Verdict& verdict) {
+      return verdict.outcome != Outcome::kWorse;
+    });
+    if (!each.verdicts.empty()) contended.push_back(std::move(each));
   }
-  return verdicts;
+  return contended;
 }
 
 }  // namespace pvslice

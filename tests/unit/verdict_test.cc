@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "report/verdict.h"
+
+#include <cmath>
+
+#include "report/compare.h"
+#include "unit/made_up_results.h"
+
+namespace pvslice {
+namespace {
+
+using testing::AllOf;
+using testing::Contains;
+using testing::HasSubstr;
+using testing::Not;
+
+class VerdictTest : public testing::Test {
+ protected:
+  // Multiplies a variant's values of a metric, in every case.
+  void Scale(const std::string& variant, const std::string& metric,
+             double factor) {
+    for (Sample& sample : results_.samples) {
+      if (sample.variant == variant) sample.metrics[metric] *= factor;
+    }
+  }
+  void SetEverywhere(const std::string& metric, double value) {
+    for (Sample& sample : results_.samples) sample.metrics[metric] = value;
+  }
+  Verdict First() const {
+    const Analysis analysis = Analyse({results_}, {}).value()[0];
+    return Verdicts(analysis, Coverage::kBrief).at(0).verdicts.at(0);
+  }
+  std::string Text() const { return CompareAsText({results_}).value(); }
+
+  Results results_ = MadeUpLatencyResults();
+};
+
+TEST_F(VerdictTest, ComparisonOpensWithRealUnitsTunedAloneAndTheNeighbour) {
+  EXPECT_THAT(Text(), HasSubstr(R"(not hardware speeds.
+
+At load 2x, pooled (emulated):
+  With full, p99 fell from 11.9 ms to 2.50 ms (tuned stock host: 3.40 ms; alone: 0.500 ms).
+    That is better than stock (79% lower) and better than tuned (26% lower).
+    The neighbour kept 50% of the CPU time (stock: 52%; tuned: 49%).
+
+case 1x
+)"));
+  EXPECT_EQ(First().outcome, Outcome::kBetter);
+}
+
+TEST_F(VerdictTest, LosingToTunedIsSaid) {
+  Scale("tuned", "latency_p99", 0.5);
+  EXPECT_THAT(First().details, Contains(HasSubstr("worse than tuned (47%")));
+  EXPECT_EQ(First().outcome, Outcome::kMixed);
+}
+
+TEST_F(VerdictTest, LossIsSaidEvenWhereTheGuestIsAlone) {
+  Scale("full", "latency_p99", 10);
+  EXPECT_THAT(First().headline,
+              HasSubstr("rose from 11.9 ms to 25.0 ms, which is worse"));
+  EXPECT_EQ(First().outcome, Outcome::kWorse);
+  EXPECT_THAT(Text(),
+              HasSubstr("At load 1x (emulated):\n  With full, p99 rose"));
+}
+
+TEST_F(VerdictTest, NoiseIsNoGain) {
+  Scale("full", "latency_p99", 11890.0 / 2500);
+  EXPECT_THAT(First().headline, HasSubstr("which is within noise"));
+  EXPECT_THAT(First().details, Contains(HasSubstr("within noise of stock")));
+}
+
+TEST_F(VerdictTest, ThreeRunsDecideNothingButHideNoLoss) {
+  std::erase_if(results_.samples,
+                [](const Sample& sample) { return sample.run > 3; });
+  SetEverywhere("latency_p999", 20000);
+  Scale("full", "latency_p999", 2);
+  EXPECT_EQ(First().outcome, Outcome::kUnclear);
+  EXPECT_THAT(First().details,
+              AllOf(Contains(HasSubstr("perhaps better than stock")),
+                    Contains("Perhaps worse: p99.9 rose from 20.0 ms to 40.0 "
+                             "ms.")));
+}
+
+TEST_F(VerdictTest, LossesStandBesideGains) {
+  results_.header.metrics = {{"hog_throughput", "loops/s", "higher"}};
+  SetEverywhere("hog_throughput", 100);
+  Scale("full", "hog_throughput", 0.8);
+  SetEverywhere("neighbour_share_deficit", 1);
+  Scale("full", "neighbour_share_deficit", 6);
+  EXPECT_THAT(First().details,
+              Contains("Worse: hog_throughput fell from 100 loops/s to 80.0 "
+                       "loops/s; the neighbour's shortfall from its share rose "
+                       "from 1.00 points to 6.00 points."));
+  EXPECT_EQ(First().outcome, Outcome::kMixed);
+}
+
+TEST_F(VerdictTest, NeighbourAboveItsShareHasLostNothing) {
+  SetEverywhere("neighbour_share_deficit", -10);
+  Scale("full", "neighbour_share_deficit", 0.1);
+  EXPECT_THAT(Text(), Not(HasSubstr("Worse")));
+}
+
+TEST_F(VerdictTest, MetricWithoutADirectionIsNeitherBetterNorWorse) {
+  results_.header.headline = "score";
+  SetEverywhere("score", 10);
+  Scale("full", "score", 3);
+  EXPECT_EQ(First().outcome, Outcome::kUnclear);
+  EXPECT_THAT(First().details,
+              Contains("That is different from stock (3.00 times as high) and "
+                       "different from tuned (3.00 times as high)."));
+}
+
+TEST_F(VerdictTest, ServerThatFallsBehindIsNamed) {
+  Scale("stock", "throughput", 0.5);
+  EXPECT_THAT(First().details,
+              Contains("Under stock the guest did not keep up: it served 800 "
+                       "requests/s of the 1,600 requests/s offered."));
+}
+
+TEST_F(VerdictTest, BaselineWithoutValuesIsNotReplacedInSilence) {
+  Scale("stock", "latency_p99", NAN);
+  EXPECT_THAT(First().details, Contains(HasSubstr("stock, has no value")));
+}
+
+TEST_F(VerdictTest, ControlThatDiffersIsAWarningAndNoGain) {
+  for (Sample& sample : results_.samples) {
+    if (sample.variant == "tuned") sample.variant = "stock#2";
+  }
+  EXPECT_THAT(Text(), HasSubstr("control stock#2, p99 was 71% lower, which "
+                                "passes for significant"));
+}
+
+TEST_F(VerdictTest, WithoutFullEveryVariantIsJudged) {
+  std::erase_if(results_.samples,
+                [](const Sample& sample) { return sample.variant == "full"; });
+  EXPECT_EQ(First().headline,
+            "With tuned, p99 fell from 11.9 ms to 3.40 ms (alone: 0.500 ms).");
+}
+
+}  // namespace
+}  // namespace pvslice

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "report/caveats.h"
+
+#include <map>
+#include <set>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
+#include "report/prose.h"
+#include "stats/mann_whitney.h"
+
+namespace pvslice {
+namespace {
+
+// Empty if every comparison of the headline metric has runs enough.
+std::string TooFewRunsNote(const Analysis& analysis) {
+  size_t compared = 0;
+  size_t undecidable = 0;
+  for (const CaseAnalysis& each : analysis.cases) {
+    const MetricAnalysis* measured = each.FindMetric(analysis.headline.name);
+    if (measured == nullptr) continue;
+    for (const Series& series : measured->series) {
+      if (!series.change) continue;
+      ++compared;
+      if (!series.change->decidable()) ++undecidable;
+    }
+  }
+  if (undecidable == 0) return "";
+  return absl::StrCat(
+      "Too few runs",
+      undecidable == compared
+          ? ""
+          : absl::StrCat(" in ", undecidable, " of ", compared, " comparisons"),
+      ": with fewer than ", kFewestSignificantRuns,
+      " of each variant no difference can be significant, however large. Use "
+      "--runs ",
+      kFewestSignificantRuns, " or more.");
+}
+
+std::vector<std::string> SampleWarnings(const Analysis& analysis) {
+  struct Affected {
+    size_t samples = 0;
+    std::set<std::string> variants;
+  };
+  std::map<std::string, Affected> affected;
+  size_t samples = 0;
+  for (const CaseAnalysis& each : analysis.cases) {
+    for (const VariantSummary& variant : each.variants) {
+      samples += variant.samples;
+      for (const auto& [warning, count] : variant.warnings) {
+        affected[warning].samples += count;
+        affected[warning].variants.insert(variant.name);
+      }
+    }
+  }
+  std::vector<std::string> warnings;
+  warnings.reserve(affected.size());
+  for (const auto& [warning, where] : affected) {
+    warnings.push_back(
+        absl::StrCat(absl::StripSuffix(AsParagraph(warning), "."), " (",
+                     where.samples, " of ", Counted(samples, "sample"),
+                     ", under ", absl::StrJoin(where.variants, ", "), ")."));
+  }
+  return warnings;
+}
+
+}  // namespace
+
+std::vector<std::string> Caveats(const Analysis& analysis) {
+  std::vector<std::string> caveats = SampleWarnings(analysis);
+  if (std::string note = TooFewRunsNote(analysis); !note.empty()) {
+    caveats.insert(caveats.begin(), std::move(note));
+  }
+  return caveats;
+}
+
+}  // namespace pvslice

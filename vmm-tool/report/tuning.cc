@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "report/tuning.h"
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "report/cases.h"
+#include "report/prose.h"
+#include "results/quantity.h"
+
+namespace pvslice {
+namespace {
+
+constexpr const char* kNeighbourWork = "neighbour_throughput_per_cpu_second";
+
+// As they are set, so that an operator can copy them: "base_slice_ns=500000
+// (500 µs)".
+std::string ParametersInWords(
+    const std::map<std::string, std::string>& parameters) {
+  if (parameters.empty()) return "the defaults";
+  std::vector<std::string> phrases;
+  for (const auto& [name, value] : parameters) {
+    std::string& phrase = phrases.emplace_back(absl::StrCat(name, "=", value));
+    const double length = SettingAsNumber(value).value_or(0);
+    if (absl::EndsWith(name, "_ns") && length > 0) {
+      absl::StrAppend(&phrase, " (", FormatQuantity(length, "ns"), ")");
+    }
+  }
+  return JoinWithAnd(phrases);
+}
+
+// Empty if the case has no neighbour, or no untuned host to compare with.
+std::string NeighbourCost(const Analysis& analysis, const CaseAnalysis& each) {
+  const VariantSummary* tuned = each.FindVariant(kTunedVariant);
+  const VariantSummary* untuned = each.FindVariant("stock");
+  if (untuned == nullptr) untuned = &each.variants.front();
+  if (tuned == nullptr || tuned == untuned) return "";
+  const double share = tuned->MedianOf(kNeighbourCpuShare).value_or(0);
+  const double before = untuned->MedianOf(kNeighbourCpuShare).value_or(0);
+  if (before <= 0) return "";
+  std::string text =
+      absl::StrCat("Under tuned the neighbour had ", ShareInWords(share), " (",
+                   untuned->name, ": ", WholePercent(before), ")");
+  for (const char* name : {kNeighbourWork, "neighbour_wakeup_p99"}) {
+    const std::vector<double>* from = untuned->ValuesOf(name);
+    const std::vector<double>* to = tuned->ValuesOf(name);
+    if (from == nullptr || to == nullptr) continue;
+    const Metric metric = DescribeMetric(name, analysis.header);
+    const Change change = ChangeBetween(*from, *to);
+    absl::StrAppend(&text, "; ", metric.title, " was ",
+                    SizeInWords(metric, change));
+    if (!change.significant() && change.difference.value != 0) {
+      text += change.decidable() ? " (within noise)" : " (too few runs)";
+    }
+  }
+  return text + ".";
+}
+
+}  // namespace
+
+std::vector<std::string> TuningNotes(const Analysis& analysis,
+                                     const CaseAnalysis& each) {
+  if (!each.tuning) return {};
+  const Tuning& tuning = *each.tuning;
+  std::string choice = "The variant tuned is a stock host with " +
+                       ParametersInWords(tuning.parameters);
+  if (!tuning.candidates.empty()) {
+    absl::StrAppend(&choice, ", the best of ",
+                    Counted(tuning.candidates.size(), "candidate"));
+  }
+  std::vector<std::string> notes = {choice + "."};
+  if (std::string cost = NeighbourCost(analysis, each); !cost.empty()) {
+    notes.push_back(std::move(cost));
+  }
+  return notes;
+}
+
+Table TuningTable(const Analysis& analysis, const CaseAnalysis& each) {
+  if (!each.tuning) return {};
+  const std::vector<Metric> metrics = {
+      analysis.headline, DescribeMetric(kNeighbourCpuShare, analysis.header),
+      DescribeMetric(kNeighbourWork, analysis.header)};
+  Table table = {{{"tried for tuned", false}, {"runs"}}};
+  for (const Metric& metric : metrics) table.columns.push_back({metric.title});
+  table.columns.push_back({"", false});
+  for (const TuningCandidate& candidate : each.tuning->candidates) {
+    std::vector<std::string> row = {ParametersInWords(candidate.parameters),
+                                    absl::StrCat(candidate.runs)};
+    for (const Metric& metric : metrics) {
+      const auto found = candidate.metrics.find(metric.name);
+      row.push_back(found == candidate.metrics.end()
+                        ? ""
+                        : FormatQuantity(found->second, metric.unit));
+    }
+    row.emplace_back(candidate.parameters == each.tuning->parameters ? "chosen"
+                                                                     : "");
+    table.rows.push_back(std::move(row));
+  }
+  DropEmptyColumns(table);
+  return table;
+}
+
+}  // namespace pvslice
