@@ -3,7 +3,7 @@
 set(root ${PROJECT_SOURCE_DIR})
 set(generated ${PROJECT_BINARY_DIR}/vmm-tool/cli)
 install(TARGETS pvslice DESTINATION bin)
-install(TARGETS pvslice-agent DESTINATION lib/pvslice)
+install(TARGETS pvslice-agent pvslice-load DESTINATION lib/pvslice)
 install(DIRECTORY ${root}/host-kvm ${root}/guest-pv ${root}/qemu-patches
   DESTINATION share/pvslice)
 file(GLOB experiments CONFIGURE_DEPENDS RELATIVE ${root} ${root}/vmm-tool/workloads/*/*.toml)

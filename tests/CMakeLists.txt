@@ -7,7 +7,7 @@ add_compile_options(-O0)
 file(GLOB support CONFIGURE_DEPENDS support/*.cc)
 add_library(test_support STATIC ${support})
 target_include_directories(test_support PUBLIC .)
-target_link_libraries(test_support PUBLIC pvslice_results pvslice_vm GTest::gmock)
+target_link_libraries(test_support PUBLIC pvslice_results pvslice_vm pvslice_workloads GTest::gmock)
 target_compile_definitions(test_support PRIVATE
   PVSLICE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   PVSLICE_BINARY="$<TARGET_FILE:pvslice>")
@@ -18,7 +18,7 @@ foreach(suite unit queue e2e full)
   file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cc)
   if(sources)
     add_executable(${suite}_tests ${sources})
-    target_link_libraries(${suite}_tests ${libraries} test_support
+    target_link_libraries(${suite}_tests ${libraries} pvslice_agent test_support
       GTest::gmock_main ${RAPIDCHECK})
     add_dependencies(${suite}_tests pvslice)
     gtest_discover_tests(${suite}_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES

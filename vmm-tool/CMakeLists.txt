@@ -11,10 +11,11 @@ function(pvslice_library name)
 endfunction()
 
 # A folder may depend only on those before it.
-foreach(folder base stats results protocol host build vm libvirt lab workloads agent
-    guest experiment report cli)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
+foreach(folder base stats results protocol host build vm libvirt lab harness workloads
+    agent load experiment report cli)
+  add_subdirectory(${folder})
+  # The agent and the load generator are programs of their own.
+  if(NOT folder MATCHES "agent|load$")
     set_property(GLOBAL APPEND PROPERTY pvslice_libraries pvslice_${folder})
   endif()
 endforeach()

@@ -26,9 +26,8 @@ std::vector<std::string> Findings() {
 }
 
 absl::Status KeepBusy(const Guest& guest, const char* workload) {
-  RETURN_IF_ERROR(
-      guest.vm->Send({{"op", "run"}, {"workload", workload}, {"threads", 2}}));
-  return guest.vm->Expect("begin", absl::Seconds(30)).status();
+  RETURN_IF_ERROR(guest.vm->Send(TestLoad(workload)));
+  return guest.vm->Expect<event::Begin>(absl::Seconds(30)).status();
 }
 
 using Diagnosis = ScratchTest;

@@ -44,11 +44,11 @@ TEST_F(RealLibvirt, OnlyADomainWithTheElementShowsGrants) {
           .value_or(""),
       HasSubstr("<pvslice state='on'/>"));
   for (const Guest* guest : guests)
-    ASSERT_OK(guest->vm->Send(
-        {{"op", "run"}, {"workload", "locks"}, {"threads", 2}, {"time", 0.4}}));
+    ASSERT_OK(guest->vm->Send(TestLoad("locks", "400ms")));
   for (const Guest* guest : guests) {
-    for (const char* event : {"begin", "end", "result"})
-      ASSERT_OK(guest->vm->Expect(event, absl::Seconds(30)));
+    ASSERT_OK(guest->vm->Expect<event::Begin>(absl::Seconds(30)));
+    ASSERT_OK(guest->vm->Expect<event::End>(absl::Seconds(30)));
+    ASSERT_OK(guest->vm->Expect<event::Result>(absl::Seconds(30)));
   }
   const std::string metrics = RunTool({"top", "--prometheus"}).output;
   EXPECT_THAT(

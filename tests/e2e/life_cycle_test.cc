@@ -26,13 +26,14 @@ absl::StatusOr<int> BothRecordsAre(Vm& vm, int on) {
   ASSERT_OK(CheckGrants(vm))
 
 absl::Status StartScript(Vm& vm, const std::string& script) {
-  return vm.Send({{"op", "exec"}, {"argv", {"sh", "-ec", script}}});
+  return vm.Send(request::Exec{.argv = {"sh", "-ec", script}});
 }
 
 // The agent may say that it is alive any number of times first.
-absl::StatusOr<Json> AwaitEvent(Vm& vm, const std::string& event) {
+template <typename T>
+absl::StatusOr<T> AwaitEvent(Vm& vm) {
   while (true) {
-    absl::StatusOr<Json> got = vm.Expect(event, absl::Seconds(60));
+    absl::StatusOr<T> got = vm.Expect<T>(absl::Seconds(60));
     if (!testing::Matches(FailsWith(1, "said \"alive\""))(got)) return got;
   }
 }
@@ -72,15 +73,15 @@ TEST_F(LifeCycle, HotplugResetAndKexec) {
   ASSERT_OK(StartLockLoad(*vm));
   ASSERT_OK(vm->Qmp("set-action", {{"reboot", "reset"}}));
   ASSERT_OK(vm->Qmp("system_reset"));
-  ASSERT_OK(AwaitEvent(*vm, "ready"));
+  ASSERT_OK(AwaitEvent<event::Ready>(*vm));
   EXPECT_WORKING(*vm);
 
   // The next kernel knows nothing of the records, and reuses their memory.
   ASSERT_OK(StartScript(
       *vm,
       R"sh(/sbin/kexec -c -l /next/bzImage --initrd /next/initrd --append "$(cat /proc/cmdline) nopvslice"; /sbin/kexec -e)sh"));
-  ASSERT_OK_AND_ASSIGN(const Json greeting, AwaitEvent(*vm, "ready"));
-  EXPECT_FALSE(Field<bool>(greeting, "pv_slice", true));
+  ASSERT_OK_AND_ASSIGN(const auto greeting, AwaitEvent<event::Ready>(*vm));
+  EXPECT_FALSE(greeting.pv_slice);
   EXPECT_EQ(BothRecordsAre(*vm, 0), absl::StatusOr<int>(0));
   EXPECT_THAT(CheckGrants(*vm),
               FailsWith(1, "0 grants were given back and 0 expired"));
@@ -106,8 +107,8 @@ TEST_F(LifeCycle, SuspendAndHibernate) {
   }
   ASSERT_EQ(state, "suspended");
   ASSERT_OK(vm->Qmp("system_wakeup"));
-  ASSERT_OK_AND_ASSIGN(const Json woken, AwaitEvent(*vm, "exit"));
-  EXPECT_EQ(Field<int>(woken, "status", -1), 0);
+  ASSERT_OK_AND_ASSIGN(const auto woken, AwaitEvent<event::Exit>(*vm));
+  EXPECT_EQ(woken.status, 0);
   EXPECT_WORKING(*vm);
 
   // The script ends only if the kernel that boots next loads the image.
@@ -116,8 +117,8 @@ TEST_F(LifeCycle, SuspendAndHibernate) {
       StartScript(*vm,
                   "mkswap /dev/vda >/dev/null; swapon /dev/vda; echo reboot "
                   ">/sys/power/disk; echo disk >/sys/power/state"));
-  ASSERT_OK_AND_ASSIGN(const Json resumed, AwaitEvent(*vm, "exit"));
-  EXPECT_EQ(Field<int>(resumed, "status", -1), 0);
+  ASSERT_OK_AND_ASSIGN(const auto resumed, AwaitEvent<event::Exit>(*vm));
+  EXPECT_EQ(resumed.status, 0);
   EXPECT_WORKING(*vm);
 }
 

@@ -31,10 +31,11 @@ TEST_F(OwnGuests, CommandRunsInTheDiskWhichIsNeverWritten) {
   EXPECT_TRUE(ReadFile(disk).value() == before);
 }
 
+// The initrd has no env, so that comes from our BusyBox.
 TEST_F(OwnGuests, CommandRunsInTheInitrdOnTheUsersKernel) {
   const ProcessResult result = RunTool(
       {"boot", "--lab", "--cpus", "1", "--kernel", Built("kernel") + "/bzImage",
-       "--initrd", MakeOwnInitrd(scratch()), "--", "sh", "-c",
+       "--initrd", MakeOwnInitrd(scratch()), "--", "env", "sh", "-c",
        "cat /etc/origin /sys/kernel/pvslice/active"});
   EXPECT_EQ(result.output, "initrd\n1\n") << result.error;
 }

@@ -56,9 +56,9 @@ TEST_F(UserSlice, OlderGuestFallsBackToKernelLocksAlone) {
   EXPECT_EQ(GuestTest(*vm, "Fallback.KernelLacksTheFeature"), 0);
   ASSERT_OK(CheckGrants(*vm));
 
-  ASSERT_OK(vm->Send({{"op", "prepare"}, {"workload", "user-locks"}}));
-  EXPECT_THAT(vm->Expect("prepared", absl::Seconds(30)),
-              FailsWith(1, "CONFIG_RSEQ_SLICE_EXTENSION"));
+  EXPECT_THAT(
+      vm->Ask(request::Prepare{TestLoad("user-locks").job}, absl::Seconds(30)),
+      FailsWith(1, "CONFIG_RSEQ_SLICE_EXTENSION"));
 }
 
 }  // namespace

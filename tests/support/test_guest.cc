@@ -48,18 +48,23 @@ absl::StatusOr<int> RunScript(Vm& vm, const std::string& script) {
   return vm.Run({.argv = {"sh", "-ec", script}}, kGuestPatience);
 }
 
+request::Run TestLoad(const std::string& workload, const std::string& time) {
+  SettingTexts settings = {{"threads", "2"}, {"warmup", "20ms"}};
+  if (!time.empty()) settings["time"] = time;
+  return {{.workload = workload,
+           .settings = WorkloadNamed(workload).Complete(settings).value(),
+           .until_stopped = time.empty()}};
+}
+
 absl::Status StartLockLoad(Vm& vm) {
-  RETURN_IF_ERROR(vm.Send({{"op", "run"},
-                           {"workload", "locks"},
-                           {"threads", 2},
-                           {"warmup", 0.02}}));
-  return vm.Expect("begin", kGuestPatience).status();
+  RETURN_IF_ERROR(vm.Send(TestLoad("locks")));
+  return vm.Expect<event::Begin>(kGuestPatience).status();
 }
 
 absl::Status StopLockLoad(Vm& vm) {
-  RETURN_IF_ERROR(vm.Send({{"op", "stop"}}));
-  RETURN_IF_ERROR(vm.Expect("end", kGuestPatience).status());
-  return vm.Expect("result", kGuestPatience).status();
+  RETURN_IF_ERROR(vm.Send(request::Stop()));
+  RETURN_IF_ERROR(vm.Expect<event::End>(kGuestPatience).status());
+  return vm.Expect<event::Result>(kGuestPatience).status();
 }
 
 absl::StatusOr<Counters> CountAWhile(const Vm& vm) {

@@ -27,6 +27,10 @@ absl::StatusOr<std::unique_ptr<Vm>> BootTestGuest(const VmSpec& spec);
 // The script's exit status.
 absl::StatusOr<int> RunScript(Vm& vm, const std::string& script);
 
+// On two threads. Without a `time`, it runs until it is stopped.
+request::Run TestLoad(const std::string& workload,
+                      const std::string& time = "");
+
 // Threads on both vCPUs contend for a kernel spinlock, until stopped.
 absl::Status StartLockLoad(Vm& vm);
 absl::Status StopLockLoad(Vm& vm);

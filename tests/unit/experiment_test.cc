@@ -4,11 +4,12 @@
 #include <rapidcheck.h>
 
 #include "base/tree.h"
+#include "experiment/forecast.h"
 #include "experiment/guests.h"
-#include "experiment/metrics.h"
 #include "experiment/plan.h"
 #include "experiment/soak.h"
 #include "experiment/suite.h"
+#include "support/plans.h"
 #include "support/testing.h"
 
 namespace pvslice {
@@ -16,36 +17,19 @@ namespace {
 
 using testing::ElementsAre;
 
-absl::StatusOr<Plan> PlanFrom(const std::string& text, uint64_t seed = 1) {
-  ASSIGN_OR_RETURN(const Experiment experiment,
-                   ParseExperiment(text, "mine.toml"));
-  return MakePlan(experiment, {}, seed);
-}
-
 Case OnlyCase(const std::string& settings) {
   return PlanFrom("workload = 'locks'\n" + settings).value().cases.at(0);
 }
 
-std::vector<std::string> CaseNames(const Plan& plan) {
-  std::vector<std::string> names;
-  names.reserve(plan.cases.size());
-  for (const Case& each : plan.cases) names.push_back(each.name);
-  return names;
-}
-
-Path Shipped() { return SourceDir() / "vmm-tool/experiments"; }
-
 TEST(ExperimentFile, AmqpIsTheClassicMatrix) {
-  ASSERT_OK_AND_ASSIGN(
-      const Plan plan,
-      MakePlan(LoadExperiment("amqp", Shipped()).value(), {}, 1));
+  ASSERT_OK_AND_ASSIGN(const Plan plan, PlanOfFile("amqp"));
   EXPECT_THAT(CaseNames(plan),
               ElementsAre("1x/threads=8", "1x/threads=16", "1.5x/threads=8",
                           "1.5x/threads=16", "2x/threads=8", "2x/threads=16"));
-  EXPECT_THAT(plan.cases[0].neighbour_threads, ElementsAre());
-  EXPECT_THAT(plan.cases[2].neighbour_threads, ElementsAre(2));
-  EXPECT_THAT(plan.cases[5].neighbour_threads, ElementsAre(4));
-  EXPECT_EQ(plan.cases[5].settings.producers, 8);
+  EXPECT_THAT(plan.cases[0].crowd.neighbour_threads, ElementsAre());
+  EXPECT_THAT(plan.cases[2].crowd.neighbour_threads, ElementsAre(2));
+  EXPECT_THAT(plan.cases[5].crowd.neighbour_threads, ElementsAre(4));
+  EXPECT_EQ(plan.cases[5].values.at("producers"), "8");
   EXPECT_EQ(AloneCase(plan, plan.cases[5]), "1x/threads=16");
   EXPECT_EQ(plan.batches.size(), 1U);
 }
@@ -54,9 +38,10 @@ TEST(ExperimentFile, EveryShippedOneMakesAPlan) {
   const std::vector<std::string> names = ListTree(Shipped()).value();
   ASSERT_FALSE(names.empty());
   for (const Path name : names) {
+    if (name.extension() != ".toml") continue;
     ASSERT_OK_AND_ASSIGN(const Experiment experiment,
                          LoadExperiment(name.stem(), Shipped()));
-    ASSERT_OK(MakePlan(experiment, {}, 1));
+    ASSERT_OK(MakePlan(experiment));
   }
 }
 
@@ -86,7 +71,7 @@ TEST(ExperimentFile, UserLocksHasAThreadToSpareAndItsOwnRseqArea) {
   ASSERT_OK_AND_ASSIGN(
       const Plan plan,
       PlanFrom("workload = 'user-locks'\ncpus = 2\nappend = 'quiet'"));
-  EXPECT_EQ(plan.cases.at(0).settings.threads, 3);
+  EXPECT_EQ(plan.cases.at(0).values.at("threads"), "3");
   EXPECT_EQ(GuestsOf(plan.experiment, plan.cases.at(0), {}).front().append,
             "quiet GLIBC_TUNABLES=glibc.pthread.rseq=0");
 }
@@ -100,7 +85,7 @@ TEST(ExperimentFile, ReadsTheSameAsPeopleSaveIt) {
       PlanFrom("\xEF\xBB\xBF# Mine\r\nWorkload = \"LOCKS\" # Yes\r\nmemory = "
                "'1 GiB'\r\n"
                "TIME = 1.5\r\n\r\n[Matrix]\r\nload = ['1X', 2.0,]\r\n"));
-  EXPECT_EQ(DescribePlan(messy), DescribePlan(clean));
+  EXPECT_EQ(DescribePlan(messy, false), DescribePlan(clean, false));
 }
 
 TEST(ExperimentFile, ErrorsNameTheLineAndTheCause) {
@@ -120,6 +105,26 @@ TEST(ExperimentFile, ErrorsNameTheLineAndTheCause) {
            {"workload='locks'\nload=1.1", "must be a whole number"},
            {"workload='locks'\n[matrix]\nload=[]", "the list is empty"},
            {"workload='locks'\ncommand=['ls']", "goes with the workload"},
+           {"workload='locks'\nload=['1x','2x']",
+            "mine.toml:2: load takes one value here; for a case with each of "
+            "several, put this line under [matrix]"},
+           {"workload='locks'\n[[case]]\nload=[1,2]", "under [matrix]"},
+           {"workload='locks'\nrate=-1", "not a number"},
+           {"workload='redis'\nrate=0", "not a number from 1"},
+           {"workload='locks'\nmetrics='json'", "goes with the workload"},
+           {"workload='tenants'\nload=0.5", "count as 1x"},
+           {"client=['x']", "needs a server"},
+           {"server=['x']", "needs a command"},
+           {"server=['x']\nclient=['y']\ncommand=['z']", "either a command"},
+           {"command=['x']\nmetrics='yaml'", "it can be json"},
+           {"command=['x']\n[metric.a]\nbetter='more'",
+            "mine.toml:3: unknown direction"},
+           {"command=['x']\n[metric.cpu_share]",
+            "measures \"cpu_share\" itself"},
+           {"command=['x']\nheadline='a'", "better higher or lower"},
+           {"workload='locks'\nruns=1000\n[matrix]\nthreads=[1,2,3,4,5,6,7,8]"
+            "\nweight=[1,2,3,4,5]",
+            "limit of 64 MiB"},
            {"workload=locks", "mine.toml:1: "},
            {"version=2\nfuture=1", "needs a newer pvslice"},
            {"", "names no workload"},
@@ -129,23 +134,111 @@ TEST(ExperimentFile, ErrorsNameTheLineAndTheCause) {
   }
 }
 
+TEST(ExperimentFile, ThoseOfTheFirstReleaseOpenWhole) {
+  const Path folder = SourceDir() / "tests/testdata/experiments-1";
+  for (const auto& [name, cases] :
+       std::map<std::string, size_t>{{"amqp.toml", 6},
+                                     {"fairness.toml", 8},
+                                     {"ipi-axes.toml", 5},
+                                     {"stall.toml", 1}}) {
+    ASSERT_OK_AND_ASSIGN(const Plan plan, PlanOfFile(folder / name));
+    EXPECT_EQ(plan.cases.size(), cases) << name;
+    EXPECT_THAT(WarningsOf(plan), ElementsAre()) << name;
+  }
+  ASSERT_OK_AND_ASSIGN(const Plan plan, PlanOfFile(folder / "every-key.toml"));
+  EXPECT_THAT(CaseNames(plan), ElementsAre("1x", "3x", "2x/weight=50"));
+  EXPECT_EQ(plan.cases.back().values, (SettingTexts{{"load", "2x"},
+                                                    {"cpus", "8"},
+                                                    {"memory", "1024"},
+                                                    {"placement", "pooled"},
+                                                    {"append", "quiet"},
+                                                    {"cpu_flags", "-avx"},
+                                                    {"weight", "50"},
+                                                    {"quota", "1.5"},
+                                                    {"neighbour", "wake"},
+                                                    {"neighbour_weight", "300"},
+                                                    {"realtime", "on"},
+                                                    {"warmup", "0"},
+                                                    {"time", "2s"}}));
+  EXPECT_THAT(plan.experiment.programs.command,
+              ElementsAre("sh", "-c", "true"));
+  EXPECT_EQ(plan.experiment.own.disk.filename(), "disk.qcow2");
+  EXPECT_EQ(plan.samples(), 63U);
+  EXPECT_EQ(WarningsOf(plan).size(), 8U);
+}
+
+TEST(ExperimentFile, SettingOfAnotherWorkloadIsWarnedOfAndLeftOut) {
+  ASSERT_OK_AND_ASSIGN(
+      const Plan plan,
+      PlanFrom("workload='locks'\n[matrix]\nrate=[1,2]\nload=[1,2]",
+               {.only = {"2x/rate=1"}}));
+  EXPECT_THAT(CaseNames(plan), ElementsAre("2x"));
+  EXPECT_FALSE(plan.cases.at(0).values.contains("rate"));
+  const ProcessResult result =
+      RunTool({"run", "locks", "--rate=5", "--runs=3", "--dry-run"});
+  EXPECT_EQ(result.exit_status, 0);
+  EXPECT_EQ(
+      result.error,
+      "warning: the workload \"locks\" has no setting \"rate\", so it is left "
+      "out\n"
+      "warning: with fewer than 4 runs no difference can be significant\n");
+}
+
+TEST(ExperimentFile, SwitchTakesTruthAsPeopleWriteIt) {
+  for (const std::string on : {"true", "'On'", "'yes'", "1"})
+    EXPECT_EQ(OnlyCase("[matrix]\nrealtime=" + on).name, "2x/realtime=on");
+  EXPECT_FALSE(OnlyCase("realtime=false").settings.realtime);
+}
+
+TEST(ExperimentFile, OwnMetricsAreDeclaredAndTheFirstWithADirectionLeads) {
+  ASSERT_OK_AND_ASSIGN(
+      const Plan plan,
+      PlanFrom(
+          "server=['s']\nclient=['c']\n[metrics.z]\nunit='B'\n[metrics.Wait]"
+          "\nUnit='ms'\nbetter='Lower'\n[metrics.a]\nbetter='higher'"));
+  EXPECT_TRUE(plan.experiment.programs.json_metrics);
+  EXPECT_EQ(plan.experiment.total_cpus(), 5);
+  EXPECT_EQ(HeadlineOf(plan.experiment).name, "Wait");
+  EXPECT_EQ(HeadlineOf(plan.experiment).unit, "ms");
+}
+
+TEST(ExperimentFile, HogsShareWhatTheTenantsLeaveOfTheLoad) {
+  ASSERT_OK_AND_ASSIGN(const Plan plan, PlanOfFile("tenants"));
+  EXPECT_EQ(plan.cases.at(0).vms(), 8);
+  EXPECT_THAT(plan.cases.at(2).crowd.neighbour_threads, ElementsAre(2, 2));
+  EXPECT_THAT(plan.cases.at(4).crowd.neighbour_threads, ElementsAre(6, 6));
+  EXPECT_EQ(AloneCase(plan, plan.cases.at(4)), "1x/placement=pinned");
+  EXPECT_EQ(SearchedCase(plan, plan.batches.at(0)).name, "2x/placement=pinned");
+}
+
+TEST(DryRun, PrintsNamesAsTextAndCountsTheLabsTime) {
+  ASSERT_OK_AND_ASSIGN(const Plan plan,
+                       PlanFrom("workload='locks'\nname=\"a\\u001b[2J\""));
+  EXPECT_THAT(DescribePlan(plan, false), testing::StartsWith("a\\x1b[2J: "));
+  EXPECT_THAT(DescribePlan(plan, true),
+              testing::ContainsRegex(
+                  "take 24s of the host's time.*In the lab.* about [0-9]+m"));
+}
+
 TEST(ExperimentFile, OverrideReplacesAnAxis) {
   ASSERT_OK_AND_ASSIGN(Experiment experiment,
                        LoadExperiment("amqp", Shipped()));
   ASSERT_OK(Override("threads", "4", &experiment));
-  EXPECT_THAT(CaseNames(MakePlan(experiment, {"1x", "2X"}, 1).value()),
+  EXPECT_THAT(CaseNames(MakePlan(experiment, {.only = {"1x", "2X"}}).value()),
               ElementsAre("1x/threads=4", "2x/threads=4"));
-  EXPECT_THAT(MakePlan(experiment, {"3x"}, 1), FailsWith(2, "no case \"3x\""));
+  EXPECT_THAT(MakePlan(experiment, {.only = {"3x"}}),
+              FailsWith(2, "no case \"3x\""));
 }
 
 TEST(Planning, EveryRoundHasEachVariantOnceInASeededOrder) {
   const auto order = [](uint64_t seed) {
     const Plan plan =
-        PlanFrom("workload='locks'\nvariants=['stock','yield','full']", seed)
+        PlanFrom("workload='locks'\nvariants=['stock','yield','full']",
+                 {.seed = seed})
             .value();
     std::vector<size_t> variants;
     for (const Trial& trial : plan.batches.at(0)) {
-      if (trial.run > 0) variants.push_back(trial.variant_index);
+      variants.push_back(trial.variant_index);
     }
     return variants;
   };
@@ -180,81 +273,16 @@ TEST(Entitlements, FollowWeightsQuotasAndPlacement) {
 TEST(Entitlements, NeverExceedTheHost) {
   EXPECT_TRUE(rc::check([] {
     const int host_cpus = *rc::gen::inRange(1, 9);
-    Case any = {.settings = {.cpus = *rc::gen::inRange(1, 9),
-                             .placement = *rc::gen::element<std::string>(
-                                 "pinned", "pooled"),
-                             .weight = *rc::gen::inRange(1, 1000)}};
-    any.neighbour_threads.assign(*rc::gen::inRange(0, 4),
-                                 *rc::gen::inRange(1, any.settings.cpus + 1));
+    Case any;
+    any.settings.cpus = any.crowd.neighbour_cpus = *rc::gen::inRange(1, 9);
+    any.settings.placement = *rc::gen::element<std::string>("pinned", "pooled");
+    any.settings.weight = *rc::gen::inRange(1, 1000);
+    any.crowd.neighbour_threads.assign(
+        *rc::gen::inRange(0, 4), *rc::gen::inRange(1, any.settings.cpus + 1));
     const Entitlement entitled = EntitlementOf(any, host_cpus);
     RC_ASSERT(entitled.measured > 0 && entitled.neighbours > -1e-9);
     RC_ASSERT(entitled.measured + entitled.neighbours < host_cpus + 1e-9);
   }));
-}
-
-Observation Observed() {
-  return {.elapsed = absl::Seconds(2),
-          .cpu_time = absl::Seconds(4),
-          .counters = {{"holder_preemptions", 10}},
-          .result = {{"seconds", 2},
-                     {"operations", 500},
-                     {"by_thread", {400, 100}},
-                     {"p99_ns", 7000}},
-          .neighbours = {
-              {absl::Seconds(3.6), absl::Seconds(4), {{"operations", 80}}}}};
-}
-
-TEST(Metrics, FollowTheirDefinitions) {
-  ASSERT_OK_AND_ASSIGN(
-      const Sample sample,
-      MakeSample(OnlyCase(""), FindVariant("full").value(), 4, Observed()));
-  for (const auto& [name, value] : std::map<std::string, double>{
-           {"throughput", 250},
-           {"slowest_thread_throughput", 50},
-           {"latency_p99", 7},
-           {"cpu_share", 50},
-           {"neighbour_cpu_share", 45},
-           {"neighbour_share_deficit", 5},
-           {"neighbour_throughput_per_cpu_second", 20},
-           {"holder_preemptions", 2.5}}) {
-    EXPECT_NEAR(sample.metrics.at(name), value, 1e-9) << name;
-  }
-}
-
-TEST(Metrics, NeighbourIsOwedNothingOfRealTimeThreadsTime) {
-  Observation seen = Observed();
-  // A twentieth of the four CPUs, of which the neighbour would have had half.
-  seen.realtime = {.wakeup_p99 = absl::Microseconds(30),
-                   .cpu_time = seen.elapsed / 5};
-  ASSERT_OK_AND_ASSIGN(const Sample sample,
-                       MakeSample(OnlyCase(""), {}, 4, seen));
-  EXPECT_NEAR(sample.metrics.at("neighbour_cpu_share"), 45, 1e-9);
-  EXPECT_NEAR(sample.metrics.at("neighbour_share_deficit"), 2.5, 1e-9);
-  EXPECT_EQ(sample.metrics.at("realtime_wakeup_p99"), 30);
-}
-
-TEST(Metrics, StockGuestReportsNoHolderPreemptions) {
-  ASSERT_OK_AND_ASSIGN(
-      const Sample sample,
-      MakeSample(OnlyCase(""), FindVariant("stock").value(), 4, Observed()));
-  EXPECT_FALSE(sample.metrics.contains("holder_preemptions"));
-}
-
-TEST(Metrics, UserLocksAreCountedAtBothLevelsUnderOurOwnNames) {
-  Observation seen = Observed();
-  seen.result["extra"] = {{"guest_holder_preemptions", 12},
-                          {"throughput", 1e9}};
-  const Variant full = FindVariant("full").value();
-  EXPECT_THAT(MakeSample(OnlyCase(""), full, 4, seen),
-              FailsWith(1, "needs newer patches"));
-
-  seen.counters["user_holder_preemptions"] = 6;
-  ASSERT_OK_AND_ASSIGN(const Sample sample,
-                       MakeSample(OnlyCase(""), full, 4, seen));
-  const double seconds = absl::ToDoubleSeconds(seen.cpu_time);
-  EXPECT_EQ(sample.metrics.at("guest_holder_preemptions"), 12 / seconds);
-  EXPECT_EQ(sample.metrics.at("user_holder_preemptions"), 6 / seconds);
-  EXPECT_EQ(sample.metrics.at("throughput"), 250);
 }
 
 TEST(SoakLogs, ComplaintsAreToldFromChatter) {
@@ -268,13 +296,6 @@ TEST(SoakLogs, ComplaintsAreToldFromChatter) {
         "rcu: INFO: rcu_preempt self-detected stall on CPU"}) {
     EXPECT_EQ(FirstComplaint("fine\n" + line + "\nBUG: later\n"), line);
   }
-}
-
-TEST(Metrics, NonsenseFromTheGuestIsAnErrorAndNotANumber) {
-  Observation seen = Observed();
-  seen.result = {{"seconds", "soon"}, {"operations", {1, 2}}};
-  EXPECT_THAT(MakeSample(OnlyCase(""), {}, 4, seen),
-              FailsWith(1, "finished no operation"));
 }
 
 }  // namespace

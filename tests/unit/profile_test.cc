@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "experiment/profile.h"
 
+#include "agent/wait_loops.h"
 #include "base/json_lines.h"
-#include "guest/wait_loops.h"
 #include "support/testing.h"
 
 namespace pvslice {
@@ -56,9 +56,10 @@ TEST(Profiles, ExportTheHolderAndItsNeighbour) {
 }
 
 TEST(Profiles, WaitLoopsEndAtTheNextSymbol) {
-  EXPECT_EQ(FindWaitLoops("10 T other\n20 T osq_lock\n20 t alias\n30 t "
-                          "smp_call_function_many_cond\n48 T last\n"),
-            Json::parse("[[32, 48, false], [48, 72, true]]"));
+  EXPECT_THAT(FindWaitLoops("10 T other\n20 T osq_lock\n20 t alias\n30 t "
+                            "smp_call_function_many_cond\n48 T last\n"),
+              testing::ElementsAre(testing::FieldsAre(32, 48, false),
+                                   testing::FieldsAre(48, 72, true)));
 }
 
 }  // namespace

@@ -134,15 +134,20 @@ absl::StatusOr<ProcessResult> Capture(ProcessSpec spec,
   return result;
 }
 
+absl::Status ProcessResult::Check(const std::string& name) const {
+  if (exit_status == 0) return absl::OkStatus();
+  constexpr size_t kQuoted = 4000;
+  std::string said = error.empty() ? output : error;
+  if (said.size() > kQuoted) said.erase(0, said.size() - kQuoted);
+  return Failed(name, " failed with status ", exit_status, ": ",
+                absl::StripAsciiWhitespace(said));
+}
+
 absl::StatusOr<std::string> OutputOf(ProcessSpec spec, absl::Duration timeout) {
   const std::string name = spec.argv.empty() ? "" : spec.argv[0];
   ASSIGN_OR_RETURN(ProcessResult result, Capture(std::move(spec), timeout));
-  if (result.exit_status == 0) return std::move(result.output);
-  constexpr size_t kQuoted = 4000;
-  std::string said = result.error.empty() ? result.output : result.error;
-  if (said.size() > kQuoted) said.erase(0, said.size() - kQuoted);
-  return Failed(name, " failed with status ", result.exit_status, ": ",
-                absl::StripAsciiWhitespace(said));
+  RETURN_IF_ERROR(result.Check(name));
+  return std::move(result.output);
 }
 
 Path OwnExecutable() {

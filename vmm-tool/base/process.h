@@ -64,6 +64,9 @@ struct ProcessResult {
   int exit_status = 0;
   std::string output;
   std::string error;
+
+  // Unless the program `name` succeeded, an error that quotes it.
+  absl::Status Check(const std::string& name) const;
 };
 
 // Runs to the end and captures both streams.

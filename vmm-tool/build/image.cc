@@ -25,33 +25,6 @@ using Words = std::vector<std::string>;
 
 constexpr size_t kLargestInitrd = size_t{2} << 30;
 
-Recipe RecipeFor(const std::string& workload) {
-  if (workload == "amqp") {
-    return {{"rabbitmq-server", "erlang-base", "erlang-asn1", "erlang-crypto",
-             "erlang-eldap", "erlang-inets", "erlang-mnesia", "erlang-os-mon",
-             "erlang-public-key", "erlang-runtime-tools", "erlang-ssl",
-             "erlang-syntax-tools", "erlang-tools", "erlang-xmerl", "libsctp1"},
-            {"usr/lib/erlang/*", "usr/lib/rabbitmq/lib/*", "usr/bin/erl"},
-            // The command-line tools, and plugins that are not enabled.
-            {"*/escript/*", "*/include/*", "*/plugins/rabbitmq_[!p]*",
-             "*/plugins/rabbitmq_pe*", "*/plugins/rabbitmq_prom*",
-             "*/plugins/eetcd*", "*/plugins/jose*"}};
-  }
-  if (workload == "hackbench") return {{"rt-tests"}, {"usr/bin/hackbench"}};
-  if (workload == "dbench")
-    return {{"dbench", "libpopt0"},
-            {"usr/bin/dbench", "usr/share/dbench/client.txt"}};
-  if (workload == "pgbench") {
-    return {{"postgresql-15", "libpq5", "libicu72", "libldap-2.5-0",
-             "libsasl2-2", "libxml2"},
-            {"*/15/bin/initdb", "*/15/bin/pg_ctl", "*/15/bin/pgbench",
-             "*/15/bin/postgres", "*/15/lib/dict_snowball.so",
-             "*/15/lib/plpgsql.so", "usr/share/postgresql/*"},
-            {"*/man/*"}};
-  }
-  return {};
-}
-
 // From a path in the image to the file that has its content.
 using Manifest = std::map<std::string, Path>;
 
@@ -181,15 +154,8 @@ exec /.pvslice/bin/busybox chroot /.pvslice /init
 
 }  // namespace
 
-absl::StatusOr<Path> BuildImage(const Workspace& workspace,
-                                const std::string& workload,
-                                const Path& initrd) {
-  const Recipe recipe = RecipeFor(workload);
-  return BuildImageOf(
-      workspace,
-      absl::StrCat(recipe.packages.empty() ? "image" : "image-" + workload,
-                   initrd.empty() ? "" : "-with-initrd"),
-      recipe, initrd);
+absl::StatusOr<Path> BuildImage(const Workspace& workspace) {
+  return BuildImageOf(workspace, "image", {});
 }
 
 absl::StatusOr<Path> BuildImageOf(const Workspace& workspace,
@@ -218,21 +184,26 @@ absl::StatusOr<Path> BuildImageOf(const Workspace& workspace,
   for (const std::string& pattern : recipe.drop) inputs.Add("-" + pattern);
 
   ASSIGN_OR_RETURN(
-      const Path folder, workspace.Artifact(name, inputs, [&](const Path& out) {
-        ASSIGN_OR_RETURN(const TempDir root, TempDir::Create(out));
-        Manifest manifest = {{"init", Resolved(workspace.agent)}};
-        RETURN_IF_ERROR(AddLibraries(workspace.agent, root.path(), &manifest));
-        RETURN_IF_ERROR(AddPackages(workspace, recipe, root.path(), &manifest));
-        for (const auto& [place, file] : recipe.files) {
-          manifest[place] = file;
-          if (place.starts_with("bin/"))
-            RETURN_IF_ERROR(AddLibraries(file, root.path(), &manifest));
-        }
-        const Path image = out / "initramfs.cpio";
-        return initrd.empty()
-                   ? WriteCpio(manifest, image)
-                   : WriteAfter(initrd, manifest, root.path(), image);
-      }));
+      const Path folder,
+      workspace.Artifact(
+          initrd.empty() ? name : name + "-with-initrd", inputs,
+          [&](const Path& out) {
+            ASSIGN_OR_RETURN(const TempDir root, TempDir::Create(out));
+            Manifest manifest = {{"init", Resolved(workspace.agent)}};
+            RETURN_IF_ERROR(
+                AddLibraries(workspace.agent, root.path(), &manifest));
+            RETURN_IF_ERROR(
+                AddPackages(workspace, recipe, root.path(), &manifest));
+            for (const auto& [place, file] : recipe.files) {
+              manifest[place] = file;
+              if (place.starts_with("bin/"))
+                RETURN_IF_ERROR(AddLibraries(file, root.path(), &manifest));
+            }
+            const Path image = out / "initramfs.cpio";
+            return initrd.empty()
+                       ? WriteCpio(manifest, image)
+                       : WriteAfter(initrd, manifest, root.path(), image);
+          }));
   return folder / "initramfs.cpio";
 }
 

@@ -12,12 +12,8 @@
 
 namespace pvslice {
 
-// An initramfs with the agent as /init, BusyBox, and the Debian programs that
-// `workload` runs, if any. With the user's `initrd`, it holds that too, and
-// must be booted with kInitBesideOwnInitrd as rdinit.
-absl::StatusOr<Path> BuildImage(const Workspace& workspace,
-                                const std::string& workload = "",
-                                const Path& initrd = {});
+// An initramfs with the agent as /init, and BusyBox.
+absl::StatusOr<Path> BuildImage(const Workspace& workspace);
 
 // What goes into an image besides the agent and BusyBox.
 struct Recipe {
@@ -27,9 +23,12 @@ struct Recipe {
   std::vector<std::string> drop;
   // From a path in the image to a file here. Those in "bin/" are programs.
   std::map<std::string, Path> files;
+
+  bool operator==(const Recipe&) const = default;
 };
 
-// `name` is the artifact's.
+// `name` is the artifact's. With the user's `initrd`, the image holds that too,
+// and must be booted with kInitBesideOwnInitrd as rdinit.
 absl::StatusOr<Path> BuildImageOf(const Workspace& workspace,
                                   const std::string& name, Recipe recipe,
                                   const Path& initrd = {});

@@ -49,6 +49,7 @@ absl::StatusOr<Workspace> Workspace::FromEnvironment(
   Workspace workspace = {
       .data = Resolved(prefix / "share/pvslice"),
       .agent = prefix / "lib/pvslice/pvslice-agent",
+      .load = prefix / "lib/pvslice/pvslice-load",
       .cache = PathFromEnvironment("PVSLICE_CACHE"),
       .linux_source = PathFromEnvironment("PVSLICE_LINUX_SOURCE"),
       .qemu_source = PathFromEnvironment("PVSLICE_QEMU_SOURCE"),

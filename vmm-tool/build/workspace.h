@@ -17,6 +17,7 @@ namespace pvslice {
 struct Workspace {
   Path data;   // The queues, configs and experiments.
   Path agent;  // The program that runs in guests.
+  Path load;   // The program that drives them from outside.
   Path cache;
   // A tarball or a tree; empty for Debian's archive.
   Path linux_source;  // Of the series of `flavour`.

@@ -5,12 +5,12 @@
 #include <memory>
 
 #include "base/printable.h"
+#include "base/parse.h"
 #include "base/status.h"
 #include "base/tree.h"
 #include "cli/guest_flags.h"
 #include "cli/lab_flags.h"
 #include "cli/subcommands.h"
-#include "experiment/settings.h"
 #include "experiment/switches.h"
 #include "lab/enter.h"
 #include "vm/vm.h"
@@ -48,9 +48,8 @@ absl::StatusOr<int> Boot(const BootFlags& flags) {
         "a shell needs a terminal; or name a command: pvslice boot -- CMD");
   }
   ASSIGN_OR_RETURN(const std::string name, BootName(flags.name));
-  Settings settings;
-  RETURN_IF_ERROR(SetSetting("cpus", flags.cpus, &settings).status());
-  RETURN_IF_ERROR(SetSetting("memory", flags.memory, &settings).status());
+  const CaseSettings settings({{"cpus", flags.cpus}, {"memory", flags.memory}});
+  RETURN_IF_ERROR(settings.status());
   ASSIGN_OR_RETURN(const absl::Duration timeout,
                    ParseTime(flags.timeout, absl::Seconds(3)));
   ASSIGN_OR_RETURN(const OwnGuest own, flags.guest.Apply({}));
@@ -62,8 +61,9 @@ absl::StatusOr<int> Boot(const BootFlags& flags) {
   ASSIGN_OR_RETURN(const Path logs, flags.logs.empty() ? NewLogFolder(workspace)
                                                        : Resolved(flags.logs));
   RETURN_IF_ERROR(MakeDirectories(logs));
-  ASSIGN_OR_RETURN(const GuestFiles files,
-                   flags.guest.Build(workspace, own, "", workspace.flavour));
+  ASSIGN_OR_RETURN(
+      const GuestFiles files,
+      flags.guest.Build(workspace, own, nullptr, workspace.flavour));
   if (enter_lab) {
     LabOptions options = flags.lab_options;
     options.memory_mib = settings.memory + 1024;

@@ -4,6 +4,7 @@
 #include <iostream>
 #include <memory>
 
+#include "base/parse.h"
 #include "base/status.h"
 #include "base/tree.h"
 #include "build/image.h"
@@ -61,9 +62,9 @@ std::map<std::string, Target> Targets(const Path& config) {
       return BuildQemuDeb(workspace, series);
     };
   }
-  for (const auto& workload : WorkloadUnits()) {
-    targets["image-" + workload.first] = [=](In workspace) {
-      return BuildImage(workspace, workload.first);
+  for (const std::string& name : WorkloadNames()) {
+    targets["image-" + name] = [=](In workspace) {
+      return BuildImageFor(workspace, WorkloadNamed(name));
     };
   }
   return targets;

@@ -49,9 +49,9 @@ absl::StatusOr<OwnGuest> GuestFlags::Apply(OwnGuest own) const {
 
 absl::StatusOr<GuestFiles> GuestFlags::Build(const Workspace& workspace,
                                              const OwnGuest& own,
-                                             const std::string& workload,
+                                             const Workload* workload,
                                              Flavour chosen) const {
-  GuestFiles files = {.own = own};
+  GuestFiles files = {.own = own, .client = workspace.load};
   if (libvirt)
     files.launcher = LibvirtLauncher(commandline ? DomainFlag::kCommandLine
                                                  : DomainFlag::kElement);
@@ -63,7 +63,10 @@ absl::StatusOr<GuestFiles> GuestFlags::Build(const Workspace& workspace,
   files.kernel = own.kernel.empty() ? files.neighbour_kernel : own.kernel;
   ASSIGN_OR_RETURN(files.qemu,
                    qemu.empty() ? BuildQemu(workspace) : Resolved(qemu));
-  ASSIGN_OR_RETURN(files.initrd, BuildImage(workspace, workload, own.initrd));
+  ASSIGN_OR_RETURN(
+      files.initrd,
+      BuildImageFor(workspace, workload != nullptr ? *workload : Workload(),
+                    own.initrd));
   ASSIGN_OR_RETURN(files.neighbour_initrd, BuildImage(workspace));
   return files;
 }

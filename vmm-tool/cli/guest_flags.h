@@ -28,11 +28,11 @@ struct GuestFlags {
   // `own` with what the flags replace, once all of it is known to be there.
   absl::StatusOr<OwnGuest> Apply(OwnGuest own) const;
 
-  // Builds whatever the user has not brought. The kernel is the `chosen`
-  // one, unless --guest-linux names another.
+  // Builds whatever the user has not brought; `workload` may be null. The
+  // kernel is the `chosen` one, unless --guest-linux names another.
   absl::StatusOr<GuestFiles> Build(const Workspace& workspace,
                                    const OwnGuest& own,
-                                   const std::string& workload,
+                                   const Workload* workload,
                                    Flavour chosen) const;
 };
 

@@ -7,8 +7,8 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "base/parse.h"
 #include "base/status.h"
-#include "experiment/settings.h"
 
 namespace pvslice {
 

@@ -11,6 +11,7 @@ int main(int argc, char** argv) {
         pvslice::AddBoot(root);
         pvslice::AddLab(root);
         pvslice::AddRun(root);
+        pvslice::AddCapacity(root);
         pvslice::AddSuite(root);
         pvslice::AddSoak(root);
         pvslice::AddCheck(root);

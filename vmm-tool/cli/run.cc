@@ -1,194 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // pvslice run: measures an experiment and prints the comparison.
-#include <iostream>
-#include <memory>
-
-#include "absl/strings/ascii.h"
-#include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
-#include "absl/time/clock.h"
-#include "base/status.h"
-#include "base/tree.h"
-#include "cli/guest_flags.h"
-#include "cli/lab_flags.h"
+#include "cli/run_flags.h"
 #include "cli/subcommands.h"
-#include "experiment/runner.h"
-#include "lab/enter.h"
-#include "report/compare.h"
-#include "results/store.h"
 
 namespace pvslice {
-namespace {
-
-using Words = std::vector<std::string>;
-
-struct RunFlags {
-  std::string experiment;
-  std::optional<std::string> runs;
-  std::optional<std::string> host_cpus;
-  Words variants;
-  Words cases;
-  bool control = false;
-  int seed = 1;
-  std::map<std::string, std::optional<std::string>> settings;
-  Words assignments;
-  std::string out;
-  bool resume = false;
-  bool dry_run = false;
-  bool trace = false;
-  std::string timeout = "30s";
-  GuestFlags guest;
-  bool lab = false;
-  LabOptions lab_options;
-};
-
-absl::StatusOr<Plan> PlanOf(const RunFlags& flags, const Workspace& workspace) {
-  ASSIGN_OR_RETURN(Experiment experiment,
-                   LoadExperiment(flags.experiment,
-                                  workspace.data / "vmm-tool/experiments"));
-  const auto count = [](const char* flag,
-                        const std::optional<std::string>& text, int most,
-                        int* value) {
-    if (!text) return absl::OkStatus();
-    const absl::StatusOr<int> parsed = ParseInteger(*text, 1, most);
-    if (parsed.ok()) *value = *parsed;
-    return WithContext(parsed.status(), flag);
-  };
-  RETURN_IF_ERROR(count("--runs", flags.runs, kMostRuns, &experiment.runs));
-  RETURN_IF_ERROR(
-      count("--host-cpus", flags.host_cpus, 1024, &experiment.host_cpus));
-  if (!flags.variants.empty()) experiment.variants = flags.variants;
-  if (flags.control)
-    experiment.variants.push_back(experiment.variants.front() + "#2");
-  for (const auto& [key, value] : flags.settings) {
-    if (value) RETURN_IF_ERROR(Override(key, *value, &experiment));
-  }
-  for (const std::string& assignment : flags.assignments) {
-    const Words parts = absl::StrSplit(assignment, absl::MaxSplits('=', 1));
-    if (parts.size() != 2)
-      return BadInput("--set takes KEY=VALUE, not \"", assignment, "\"");
-    RETURN_IF_ERROR(Override(parts[0], parts[1], &experiment));
-  }
-  ASSIGN_OR_RETURN(experiment.own, flags.guest.Apply(experiment.own));
-  if (!experiment.own.disk.empty() && experiment.workload != "command") {
-    return BadInput("the workload \"", experiment.workload,
-                    "\" would not use the disk; give the experiment a command");
-  }
-  ASSIGN_OR_RETURN(Plan plan,
-                   MakePlan(std::move(experiment), flags.cases, flags.seed));
-  for (const Variant& variant : plan.variants) {
-    if (flags.guest.libvirt && !variant.pause_exits)
-      return BadInput("libvirt cannot turn PAUSE exits off, as ", variant.name,
-                      " needs");
-  }
-  return plan;
-}
-
-absl::StatusOr<Path> ResultsFolder(const RunFlags& flags, const Plan& plan) {
-  if (flags.out.empty()) {
-    if (flags.resume)
-      return BadInput("--resume needs the --out of the run to continue");
-    std::string name = plan.experiment.name.substr(0, 100);
-    for (char& c : name) c = absl::ascii_isalnum(c) ? c : '-';
-    return Resolved("results") /
-           (name + absl::FormatTime("-%Y%m%d-%H%M%S", absl::Now(),
-                                    absl::LocalTimeZone()));
-  }
-  RETURN_IF_ERROR(flags.resume ? ReadResults(flags.out).status()
-                               : RefuseToOverwrite(flags.out));
-  return Resolved(flags.out);
-}
-
-absl::StatusOr<int> Run(const RunFlags& flags) {
-  ASSIGN_OR_RETURN(const Workspace workspace,
-                   Workspace::FromEnvironment(flags.guest.flavour));
-  ASSIGN_OR_RETURN(const Plan plan, PlanOf(flags, workspace));
-  RunOptions options = {.resume = flags.resume, .trace = flags.trace};
-  ASSIGN_OR_RETURN(options.timeout, ParseTime(flags.timeout, absl::Seconds(1)));
-  if (flags.dry_run) {
-    std::cout << DescribePlan(plan);
-    return 0;
-  }
-  ASSIGN_OR_RETURN(options.out, ResultsFolder(flags, plan));
-
-  const bool enter_lab = MustEnterLab(flags.lab);
-  LabOptions lab = flags.lab_options;
-  lab.libvirt = flags.guest.libvirt;
-  lab.cpus = plan.experiment.host_cpus;
-  lab.memory_mib = PeakMemoryMib(plan) + 1280;
-  RETURN_IF_ERROR(enter_lab ? lab.Validate() : CheckHost(plan));
-  RETURN_IF_ERROR(AsBadInput(MakeDirectories(options.out)));
-  ASSIGN_OR_RETURN(
-      options.files,
-      flags.guest.Build(workspace, plan.experiment.own,
-                        plan.experiment.workload, lab.HostFlavour(workspace)));
-
-  if (enter_lab) {
-    std::cerr << "starting the lab; its figures are emulated\n";
-    return EnterLab(workspace, lab,
-                    {.folder = options.out,
-                     .folder_flag = flags.out.empty() ? "--out" : "",
-                     .logs = options.out / "logs"});
-  }
-  RETURN_IF_ERROR(RunPlan(plan, options));
-  ASSIGN_OR_RETURN(const Results results, ReadResults(options.out));
-  ASSIGN_OR_RETURN(const std::string comparison, CompareAsText({results}));
-  std::cout << comparison << std::flush;
-  std::cerr << "the samples are in " << options.out.string() << "\n";
-  return 0;
-}
-
-}  // namespace
 
 void AddRun(Command root) {
   auto flags = std::make_shared<RunFlags>();
+  auto cases = std::make_shared<std::vector<std::string>>();
   Command command = root.Subcommand("run", "Measure an experiment");
-  command.Required("EXPERIMENT", &flags->experiment,
-                   "A TOML file, or the name of a shipped experiment");
-  command.Suggest("EXPERIMENT", absl::StrSplit(PVSLICE_EXPERIMENTS, ' '));
-  command.Flag("--lab", &flags->lab, "Run on the emulated host");
-  command.Option("--runs", &flags->runs,
-                 "Samples of each variant in each case");
-  command.List("--variants", &flags->variants,
-               "Of " + absl::StrJoin(VariantNames(), ", ") +
-                   "; the first is the baseline");
-  command.Suggest("--variants", VariantNames());
-  command.Flag("--aa", &flags->control,
-               "Measure the baseline twice, as a control");
-  command.List("--cases", &flags->cases,
+  command.List("--cases", cases.get(),
                "Only these cases; 2x also names 2x/threads=8");
-  command.Option("--out", &flags->out,
-                 "The results folder (default: results/NAME-DATE-TIME)");
-  command.Flag("--resume", &flags->resume,
-               "Continue the interrupted run in --out");
-  command.Flag("--trace", &flags->trace,
-               "Profile where the vCPUs' time goes, and export traces");
-  command.Flag("--dry-run", &flags->dry_run, "Print the plan and stop");
-  command.Option("--seed", &flags->seed,
-                 "Seeds the order of the variants (default: 1)");
-  command.Option("--host-cpus", &flags->host_cpus,
-                 "How many host CPUs the guests share");
-  for (const auto& [key, help] :
-       {std::pair{"warmup", "Time before each sample, such as 200ms"},
-        {"time", "The length of each sample, such as 2s"},
-        {"cpus", "Each guest's vCPUs"},
-        {"memory", "The guest's memory in MiB, or with M or G"},
-        {"append", "Add to the guest's kernel command line"},
-        {"threads", "The workload's threads"},
-        {"producers", "AMQP producers"},
-        {"consumers", "AMQP consumers"},
-        {"size", "Bytes in an AMQP message"},
-        {"rate", "Messages a second from each producer; 0 is unlimited"}}) {
-    command.Option(absl::StrCat("--", key), &flags->settings[key], help);
-  }
-  command.Option("--set", &flags->assignments,
-                 "KEY=VALUE, for any setting of an experiment file");
-  flags->guest.Declare(command);
-  command.Option(
-      "--timeout", &flags->timeout,
-      "How much longer than planned a guest may take (default: 30s)");
-  AddLabFlags(command, "--lab-", &flags->lab_options);
-  command.OnRun([flags] { return Run(*flags); });
+  flags->Declare(command);
+  command.OnRun([flags, cases] {
+    return flags->Run([&](Experiment*, PlanOptions* options) {
+      options->only = *cases;
+      return absl::OkStatus();
+    });
+  });
 }
 
 }  // namespace pvslice

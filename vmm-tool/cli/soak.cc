@@ -5,11 +5,11 @@
 #include <iostream>
 #include <memory>
 
+#include "base/parse.h"
 #include "base/status.h"
 #include "base/tree.h"
 #include "cli/lab_flags.h"
 #include "cli/subcommands.h"
-#include "experiment/settings.h"
 #include "experiment/switches.h"
 #include "lab/enter.h"
 #include "vm/vm.h"

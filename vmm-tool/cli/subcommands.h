@@ -15,6 +15,7 @@ void AddRun(Command root);
 void AddSuite(Command root);
 void AddSoak(Command root);
 void AddDomain(Command root);
+void AddCapacity(Command root);
 void AddCheck(Command root);
 void AddCompare(Command root);
 void AddReport(Command root);

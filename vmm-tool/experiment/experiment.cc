@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/parse.h"
 #include "base/status.h"
 
 namespace pvslice {
@@ -11,77 +12,96 @@ namespace {
 
 constexpr size_t kMostCases = 1000;
 
-absl::StatusOr<Case> MakeCase(const Experiment& experiment,
-                              const std::vector<Assignment>& assignments) {
-  Case made = {.settings = experiment.defaults};
-  Settings& settings = made.settings;
-  for (const auto& [key, value] : assignments) {
-    ASSIGN_OR_RETURN(const std::string spelt,
-                     SetSetting(key, value, &settings));
-    if (key != "load") absl::StrAppend(&made.name, "/", key, "=", spelt);
-  }
-  made.name = absl::StrCat(settings.load, "x", made.name);
-
-  if (settings.threads == 0)
-    settings.threads =
-        settings.cpus + (experiment.workload == "user-locks" ? 1 : 0);
-  if (settings.producers == 0)
-    settings.producers = std::max(1, settings.threads / 2);
-  if (settings.consumers == 0)
-    settings.consumers = std::max(1, (settings.threads + 1) / 2);
-
-  const double beside = settings.load * experiment.host_cpus - settings.cpus;
+// Neighbours as wide as the guest make up the load.
+absl::StatusOr<Crowd> UsualCrowd(const SettingTexts& values, int host_cpus) {
+  const CaseSettings settings(values);
+  const double beside = settings.load * host_cpus - settings.cpus;
   if (beside < -0.01 || std::abs(beside - std::round(beside)) > 0.01) {
     return BadInput(
-        "case ", made.name, ": a load of ", settings.load, "x on ",
-        experiment.host_cpus, " host CPUs is ",
-        settings.load * experiment.host_cpus,
+        "a load of ", settings.load, "x on ", host_cpus, " host CPUs is ",
+        settings.load * host_cpus,
         " vCPUs, but must be a whole number and at least the guest's ",
         settings.cpus);
   }
+  Crowd crowd = {.neighbour_cpus = settings.cpus};
   for (auto left = static_cast<int>(std::lround(beside)); left > 0;
        left -= settings.cpus) {
-    made.neighbour_threads.push_back(std::min(left, settings.cpus));
+    crowd.neighbour_threads.push_back(std::min(left, settings.cpus));
   }
-  // These keep their own time, so a neighbour's could not be told to stop.
-  for (const char* timed : {"command", "dbench", "hackbench"}) {
-    if (settings.neighbour == "copy" && experiment.workload == timed) {
-      return BadInput("case ", made.name,
-                      ": a neighbour cannot copy the workload \"", timed, "\"");
-    }
+  return crowd;
+}
+
+absl::StatusOr<Crowd> CrowdOf(const Experiment& experiment, const Case& of) {
+  const Workload& workload = *experiment.workload;
+  if (of.settings.neighbour == "copy" && workload.keeps_own_time)
+    return BadInput("a neighbour cannot copy the workload \"", workload.name,
+                    "\"");
+  if (of.settings.quota > 0 && of.settings.quota < 0.05)
+    return BadInput("a quota must be 0 (none) or at least 0.05 CPUs");
+  return (workload.crowd != nullptr ? workload.crowd : UsualCrowd)(
+      of.values, experiment.host_cpus);
+}
+
+absl::StatusOr<Case> MakeCase(const Experiment& experiment,
+                              const std::vector<Assignment>& assignments) {
+  SettingTexts given = experiment.defaults;
+  for (const auto& [key, value] : assignments) given[key] = value;
+  Case made;
+  ASSIGN_OR_RETURN(made.values, experiment.workload->Complete(given));
+  made.settings = CaseSettings(made.values);
+  made.name = made.values.at("load");
+  for (const auto& [key, value] : assignments) {
+    if (key != "load" && made.values.contains(key))
+      absl::StrAppend(&made.name, "/", key, "=", made.values.at(key));
   }
-  if (settings.quota > 0 && settings.quota < 0.05) {
-    return BadInput("case ", made.name,
-                    ": a quota must be 0 (none) or at least 0.05 CPUs");
-  }
+  const absl::StatusOr<Crowd> crowd = CrowdOf(experiment, made);
+  RETURN_IF_ERROR(WithContext(crowd.status(), "case " + made.name));
+  made.crowd = *crowd;
   return made;
 }
 
 }  // namespace
 
-const std::map<std::string, std::string>& WorkloadUnits() {
-  static const auto* const units =
-      new std::map<std::string, std::string>{{"amqp", "messages/s"},
-                                             {"command", "runs/s"},
-                                             {"ipi", "calls/s"},
-                                             {"locks", "descriptors/s"},
-                                             {"files", "files/s"},
-                                             {"tlb", "mappings/s"},
-                                             {"dbench", "operations/s"},
-                                             {"hackbench", "messages/s"},
-                                             {"pgbench", "transactions/s"},
-                                             {"abuse", "bursts/s"},
-                                             {"futex", "wake-ups/s"},
-                                             {"stall", "readings/s"},
-                                             {"user-locks", "acquisitions/s"}};
-  return *units;
+Case Case::Lasting(absl::Duration warmup, absl::Duration time) const {
+  Case other = *this;
+  other.values["warmup"] = absl::FormatDuration(warmup);
+  other.values["time"] = absl::FormatDuration(time);
+  other.settings = CaseSettings(other.values);
+  return other;
+}
+
+absl::Status CheckSetting(const std::string& name, const std::string& value) {
+  absl::Status refusal;
+  for (const Workload& workload : AllWorkloads()) {
+    const Settings read = workload.settings({{name, value}});
+    if (!read.values().contains(name)) continue;
+    if (read.status().ok()) return absl::OkStatus();
+    refusal.Update(read.status());
+  }
+  return refusal;
+}
+
+std::set<std::string> IgnoredSettings(const Experiment& experiment) {
+  std::set<std::string> named;
+  for (const auto& assignment : experiment.defaults)
+    named.insert(assignment.first);
+  for (const Axis& axis : experiment.matrix) named.insert(axis.key);
+  for (const std::vector<Assignment>& row : experiment.extra_cases) {
+    for (const Assignment& assignment : row) named.insert(assignment.first);
+  }
+  const Settings known = experiment.workload->settings({});
+  std::erase_if(named, [&](const std::string& name) {
+    return known.values().contains(name);
+  });
+  return named;
 }
 
 absl::Status Override(const std::string& key, const std::string& value,
                       Experiment* experiment) {
   ASSIGN_OR_RETURN(const std::string name,
                    Choose("setting", key, SettingNames()));
-  RETURN_IF_ERROR(SetSetting(name, value, &experiment->defaults).status());
+  RETURN_IF_ERROR(CheckSetting(name, value));
+  experiment->defaults[name] = value;
   for (Axis& axis : experiment->matrix) {
     if (axis.key == name) axis.values = {value};
   }

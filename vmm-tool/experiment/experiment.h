@@ -3,20 +3,19 @@
 #ifndef PVSLICE_EXPERIMENT_EXPERIMENT_H_
 #define PVSLICE_EXPERIMENT_EXPERIMENT_H_
 
+#include <set>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
-#include "absl/status/statusor.h"
-#include "base/file.h"
-#include "experiment/settings.h"
 #include "vm/spec.h"
+#include "workloads/workload.h"
 
 namespace pvslice {
 
 inline constexpr int kExperimentVersion = 1;
 inline constexpr int kMostRuns = 1000;
+inline constexpr int kMostSeats = 1 << 16;
 
 using Assignment = std::pair<std::string, std::string>;
 
@@ -28,40 +27,57 @@ struct Axis {
 struct Experiment {
   std::string name;
   std::string description;
-  std::string workload;
-  std::vector<std::string> command;
+  const Workload* workload = nullptr;
+  Programs programs;
+  std::vector<MetricDeclaration> metrics;  // The workload's, then the file's.
+  std::string headline;                    // Empty for throughput.
   OwnGuest own;
   std::vector<std::string> variants = {"stock", "full"};
   int runs = 10;
   int host_cpus = 4;
-  Settings defaults;
+  int client_cpus = 1;  // Besides those, if it is served.
+  // These three may name settings that the workload does not have.
+  SettingTexts defaults;
   std::vector<Axis> matrix;
   std::vector<std::vector<Assignment>> extra_cases;
+
+  // Its load comes from outside the guest.
+  bool served() const { return workload->served || !programs.client.empty(); }
+  int total_cpus() const { return host_cpus + (served() ? client_cpus : 0); }
 };
 
 struct Case {
   std::string name;
-  Settings settings;  // With threads, producers and consumers worked out.
-  // The runnable threads of each neighbour, which is as wide as the guest.
-  std::vector<int> neighbour_threads;
+
+  CaseSettings settings;  // Those that every workload has.
+  SettingTexts values;    // Those, and its workload's own.
+  Crowd crowd;
+
+  // The same case, with samples of another length.
+  Case Lasting(absl::Duration warmup, absl::Duration time) const;
+  bool contended() const { return !crowd.neighbour_threads.empty(); }
+  int vms() const {
+    return 1 + crowd.peers + static_cast<int>(crowd.neighbour_threads.size());
+  }
 };
 
 // `origin` names the text in errors, and gives the default name.
 absl::StatusOr<Experiment> ParseExperiment(std::string_view text,
                                            const Path& origin);
-
-// A file, or else the name of one in `shipped`.
+// A file, or else the name of one in a folder of `workloads`.
 absl::StatusOr<Experiment> LoadExperiment(const std::string& name,
-                                          const Path& shipped);
+                                          const Path& workloads);
+
+// An error unless some workload takes this value for the setting `name`.
+absl::Status CheckSetting(const std::string& name, const std::string& value);
+// Those that the experiment names and its workload does not have.
+std::set<std::string> IgnoredSettings(const Experiment& experiment);
 
 // Gives `key` this value in every case.
 absl::Status Override(const std::string& key, const std::string& value,
                       Experiment* experiment);
 
 absl::StatusOr<std::vector<Case>> ExpandCases(const Experiment& experiment);
-
-// Each workload's name, and the unit of its throughput.
-const std::map<std::string, std::string>& WorkloadUnits();
 
 }  // namespace pvslice
 

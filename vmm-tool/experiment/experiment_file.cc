@@ -7,9 +7,13 @@
 #include <set>
 
 #include "absl/strings/match.h"
+#include "base/parse.h"
+#include "base/printable.h"
 #include "base/status.h"
 #include "base/tree.h"
 #include "experiment/experiment.h"
+#include "experiment/metrics.h"
+#include "experiment/plan.h"
 #include "experiment/variant.h"
 
 namespace pvslice {
@@ -25,7 +29,18 @@ absl::StatusOr<std::string> Scalar(const toml::node& node) {
   if (const auto* whole = node.as_integer()) return absl::StrCat(whole->get());
   if (const auto* real = node.as_floating_point())
     return absl::StrCat(real->get());
-  return BadInput("the value must be a string or a number");
+  if (const auto* truth = node.as_boolean())
+    return truth->get() ? "true" : "false";
+  return BadInput("the value must be a string, a number, true or false");
+}
+
+// The entries in the file's order.
+auto InOrder(const toml::table& table) {
+  std::map<toml::source_position, std::pair<std::string, const toml::node*>>
+      entries;
+  for (const auto& [key, value] : table)
+    entries[key.source().begin] = {std::string(key.str()), &value};
+  return entries;
 }
 
 // A lone value is a list of one.
@@ -43,6 +58,65 @@ absl::StatusOr<Words> List(const toml::node& node) {
   return words;
 }
 
+absl::Status OneValueOnly(const std::string& key) {
+  return BadInput(
+      key, " takes one value here",
+      std::ranges::count(SettingNames(), key) > 0
+          ? "; for a case with each of several, put this line under [matrix]"
+          : "");
+}
+
+// What the user's programs need of each other.
+absl::Status CheckPrograms(const Programs& programs) {
+  if (!programs.command.empty() && !programs.client.empty())
+    return BadInput(
+        "give either a command, which runs in the guest, or a client, which "
+        "runs outside it");
+  if (!programs.client.empty() && programs.server.empty())
+    return BadInput("a client needs a server to run in the guest");
+  if (programs.command.empty() && programs.client.empty())
+    return BadInput(
+        "the workload \"command\" needs a command, or a server and a client");
+  if (programs.port != 0 && programs.server.empty())
+    return BadInput("the port is a server's, and there is none");
+  return absl::OkStatus();
+}
+
+// Checks the keys against each other, and adds what follows from them.
+absl::Status Conclude(Experiment* experiment) {
+  const Programs& programs = experiment->programs;
+  const bool own = !programs.command.empty() || !programs.server.empty() ||
+                   !programs.client.empty();
+  if (experiment->workload == nullptr) {
+    if (!own) return BadInput("it names no workload");
+    experiment->workload =
+        &*std::ranges::find_if(AllWorkloads(), &Workload::users_programs);
+  }
+  const Workload& workload = *experiment->workload;
+  if (workload.users_programs) {
+    RETURN_IF_ERROR(CheckPrograms(programs));
+  } else if (own || programs.json_metrics || programs.port != 0) {
+    return BadInput(
+        "a command, a server, a client or metrics of your own goes with the "
+        "workload \"command\"");
+  }
+  std::string& headline = experiment->headline;
+  for (const MetricDeclaration& metric : experiment->metrics) {
+    if (headline.empty() &&
+        MetricOf(*experiment, metric.name).better != Better::kNeither)
+      headline = metric.name;
+  }
+  if (headline.empty()) headline = workload.headline;
+  experiment->metrics.insert(experiment->metrics.begin(),
+                             workload.metrics.begin(), workload.metrics.end());
+  if (HeadlineOf(*experiment).better == Better::kNeither) {
+    return BadInput("the headline \"", Printable(headline),
+                    "\" must be a metric that is better higher or lower; say "
+                    "which under [metric.NAME]");
+  }
+  return absl::OkStatus();
+}
+
 class Reader {
  public:
   explicit Reader(Path origin) : origin_(std::move(origin)) {
@@ -55,23 +129,19 @@ class Reader {
       return BadInput(origin_.string(), " is of a later version than ",
                       kExperimentVersion, "; it needs a newer pvslice");
     }
-    Words keys = {"version",  "name",   "description", "workload", "command",
-                  "variants", "runs",   "host_cpus",   "matrix",   "case",
-                  "kernel",   "initrd", "disk"};
+    Words keys = {"version",     "name",     "description", "workload",
+                  "command",     "variants", "runs",        "host_cpus",
+                  "matrix",      "case",     "kernel",      "initrd",
+                  "disk",        "server",   "client",      "port",
+                  "client_cpus", "metrics",  "metric",      "headline"};
     for (const std::string& name : SettingNames()) keys.push_back(name);
     RETURN_IF_ERROR(ForEach(
         root, keys, [&](const std::string& key, const toml::node& value) {
           return ReadTop(key, value);
         }));
-    if (experiment_.workload.empty() && !experiment_.command.empty())
-      experiment_.workload = "command";
-    if (experiment_.workload.empty())
-      return BadInput(origin_.string(), " names no workload");
-    if ((experiment_.workload == "command") == experiment_.command.empty()) {
-      return BadInput(
-          origin_.string(),
-          ": the key \"command\" goes with the workload \"command\"");
-    }
+    experiment_.programs.client_directory =
+        Resolved(origin_.parent_path() / ".");
+    RETURN_IF_ERROR(WithContext(Conclude(&experiment_), origin_.string()));
     return std::move(experiment_);
   }
 
@@ -82,12 +152,8 @@ class Reader {
   // Visits the entries in the file's order, and puts the line in any error.
   absl::Status ForEach(const toml::table& table, const Words& keys,
                        const Visit& visit) const {
-    std::map<toml::source_position, std::pair<std::string, const toml::node*>>
-        entries;
-    for (const auto& [key, value] : table)
-      entries[key.source().begin] = {std::string(key.str()), &value};
     std::set<std::string> seen;
-    for (const auto& [position, entry] : entries) {
+    for (const auto& [position, entry] : InOrder(table)) {
       const absl::StatusOr<std::string> key = Choose("key", entry.first, keys);
       absl::Status status = key.status();
       if (status.ok()) {
@@ -113,11 +179,17 @@ class Reader {
   absl::Status ReadTop(const std::string& key, const toml::node& value) {
     if (key == "matrix") return ReadMatrix(value);
     if (key == "case") return ReadCases(value);
-    if (key == "command") {
+    if (key == "metric" || (key == "metrics" && value.is_table()))
+      return ReadMetrics(value);
+    Programs& programs = experiment_.programs;
+    for (const auto& [name, argv] : {std::pair{"command", &programs.command},
+                                     {"server", &programs.server},
+                                     {"client", &programs.client}}) {
+      if (key != name) continue;
       if (!value.is_array())
-        return BadInput(
-            "command must be a list, such as [\"sh\", \"-c\", \"...\"]");
-      ASSIGN_OR_RETURN(experiment_.command, List(value));
+        return BadInput(key,
+                        " must be a list, such as [\"sh\", \"-c\", \"...\"]");
+      ASSIGN_OR_RETURN(*argv, List(value));
       return absl::OkStatus();
     }
     if (key == "variants") {
@@ -126,6 +198,7 @@ class Reader {
         RETURN_IF_ERROR(FindVariant(name).status());
       return absl::OkStatus();
     }
+    if (value.is_array()) return OneValueOnly(key);
     ASSIGN_OR_RETURN(const std::string text, Scalar(value));
     if (key == "version")
       return ParseInteger(text, 1, kExperimentVersion).status();
@@ -140,31 +213,39 @@ class Reader {
     } else if (key == "disk") {
       experiment_.own.disk = Beside(text);
     } else if (key == "workload") {
-      Words names;
-      for (const auto& [name, unit] : WorkloadUnits()) names.push_back(name);
-      ASSIGN_OR_RETURN(experiment_.workload, Choose("workload", text, names));
+      ASSIGN_OR_RETURN(const std::string name,
+                       Choose("workload", text, WorkloadNames()));
+      experiment_.workload = &WorkloadNamed(name);
+    } else if (key == "metrics") {
+      RETURN_IF_ERROR(Choose("kind of metrics", text, {"json"}).status());
+      programs.json_metrics = true;
+    } else if (key == "headline") {
+      experiment_.headline = text;
+    } else if (key == "port") {
+      ASSIGN_OR_RETURN(programs.port, ParseInteger(text, 1, 65535));
+    } else if (key == "client_cpus") {
+      ASSIGN_OR_RETURN(experiment_.client_cpus, ParseInteger(text, 1, 1024));
     } else if (key == "runs") {
       ASSIGN_OR_RETURN(experiment_.runs, ParseInteger(text, 1, kMostRuns));
     } else if (key == "host_cpus") {
       ASSIGN_OR_RETURN(experiment_.host_cpus, ParseInteger(text, 1, 1024));
     } else {
-      return SetSetting(key, text, &experiment_.defaults).status();
+      experiment_.defaults[key] = text;
+      return CheckSetting(key, text);
     }
     return absl::OkStatus();
   }
 
   absl::Status ReadMatrix(const toml::node& node) {
     if (!node.is_table()) return BadInput("write the matrix as [matrix]");
-    return ForEach(
-        *node.as_table(), SettingNames(),
-        [&](const std::string& key, const toml::node& value) {
-          ASSIGN_OR_RETURN(const Words values, List(value));
-          Settings scratch;
-          for (const std::string& text : values)
-            RETURN_IF_ERROR(SetSetting(key, text, &scratch).status());
-          experiment_.matrix.push_back({key, values});
-          return absl::OkStatus();
-        });
+    return ForEach(*node.as_table(), SettingNames(),
+                   [&](const std::string& key, const toml::node& value) {
+                     ASSIGN_OR_RETURN(const Words values, List(value));
+                     for (const std::string& text : values)
+                       RETURN_IF_ERROR(CheckSetting(key, text));
+                     experiment_.matrix.push_back({key, values});
+                     return absl::OkStatus();
+                   });
   }
 
   absl::Status ReadCases(const toml::node& node) {
@@ -175,11 +256,37 @@ class Reader {
       RETURN_IF_ERROR(
           ForEach(*table.as_table(), SettingNames(),
                   [&](const std::string& key, const toml::node& value) {
+                    if (value.is_array()) return OneValueOnly(key);
                     ASSIGN_OR_RETURN(const std::string text, Scalar(value));
                     row.emplace_back(key, text);
-                    Settings scratch;
-                    return SetSetting(key, text, &scratch).status();
+
+                    return CheckSetting(key, text);
                   }));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status ReadMetrics(const toml::node& node) {
+    const char* const how = "describe each metric under [metric.NAME]";
+    if (!node.is_table()) return BadInput(how);
+    experiment_.programs.json_metrics = true;
+    for (const auto& [position, entry] : InOrder(*node.as_table())) {
+      if (!entry.second->is_table()) return BadInput(how);
+      RETURN_IF_ERROR(CheckOwnMetric(entry.first));
+      MetricDeclaration& metric =
+          experiment_.metrics.emplace_back(MetricDeclaration{entry.first});
+      RETURN_IF_ERROR(ForEach(
+          *entry.second->as_table(), {"unit", "better", "title"},
+          [&](const std::string& key, const toml::node& value) {
+            ASSIGN_OR_RETURN(const std::string text, Scalar(value));
+            if (key == "better") {
+              ASSIGN_OR_RETURN(metric.better,
+                               Choose("direction", text, {"higher", "lower"}));
+            } else {
+              (key == "unit" ? metric.unit : metric.title) = text;
+            }
+            return absl::OkStatus();
+          }));
     }
     return absl::OkStatus();
   }
@@ -218,16 +325,20 @@ absl::StatusOr<Experiment> ParseExperiment(std::string_view text,
 }
 
 absl::StatusOr<Experiment> LoadExperiment(const std::string& name,
-                                          const Path& shipped) {
+                                          const Path& workloads) {
   Path path = name;
   std::error_code ignored;
   if (!path.has_parent_path() && !path.has_extension() &&
       !std::filesystem::is_regular_file(path, ignored)) {
-    ASSIGN_OR_RETURN(Words names, ListTree(shipped));
+    ASSIGN_OR_RETURN(Words files, ListTree(workloads));
+    std::erase_if(files, [](const std::string& file) {
+      return !file.ends_with(".toml");
+    });
+    Words names = files;
     for (std::string& file : names) file = Path(file).stem();
     ASSIGN_OR_RETURN(const std::string chosen,
                      Choose("experiment", name, names));
-    path = shipped / (chosen + ".toml");
+    path = workloads / files[std::ranges::find(names, chosen) - names.begin()];
   }
   const absl::StatusOr<std::string> text = ReadFile(path, kMostBytes);
   RETURN_IF_ERROR(AsBadInput(text.status()));

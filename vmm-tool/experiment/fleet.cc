@@ -24,12 +24,13 @@ absl::StatusOr<Guest> StartInCgroup(VmSpec spec, const Cgroup& root) {
 }  // namespace
 
 Fleet::Fleet(GuestFiles files, const Cgroup* root, std::vector<int> host_cpus,
-             Path logs, absl::Duration timeout)
+             Path logs, absl::Duration timeout, std::vector<int> client_cpus)
     : files_(std::move(files)),
       root_(root),
       host_cpus_(std::move(host_cpus)),
       logs_(std::move(logs)),
-      timeout_(timeout) {}
+      timeout_(timeout),
+      client_cpus_(std::move(client_cpus)) {}
 
 absl::StatusOr<Guest> Fleet::Boot(const GuestKind& kind) {
   const std::string role = absl::StrCat(
@@ -51,14 +52,19 @@ absl::StatusOr<Guest> Fleet::Boot(const GuestKind& kind) {
                  .memory_mib = kind.memory_mib,
                  .append = kind.append,
                  .features = {kind.pv_slice, kind.pause_exits, kind.cpu_flags},
+                 .link_device = kind.served ? LinkDevice() : "",
                  .launcher = files_.launcher,
                  .console_log = logs_ / (name + ".log"),
                  .host_cpus = host_cpus_,
                  .boot_timeout = timeout_};
   ASSIGN_OR_RETURN(Guest guest, StartInCgroup(std::move(spec), *root_));
   ASSIGN_OR_RETURN(guest.stats, KvmStats::Attach(guest.vm->pid()));
-  ASSIGN_OR_RETURN(guest.greeting, guest.vm->Boot());
-  if (Field<bool>(guest.greeting, "pv_slice") != kind.pv_slice) {
+  std::optional<Link> link;
+  if (kind.served) {
+    ASSIGN_OR_RETURN(link, Link::Isolate(guest.vm->spec().link_device));
+  }
+  ASSIGN_OR_RETURN(const event::Ready ready, guest.vm->Boot());
+  if (ready.pv_slice != kind.pv_slice) {
     return Failed(name, ": slice extension is ", kind.pv_slice ? "off" : "on",
                   " in the guest, so it would not measure the variant that it "
                   "stands for",
@@ -66,19 +72,30 @@ absl::StatusOr<Guest> Fleet::Boot(const GuestKind& kind) {
                                   "can run --variants stock,yield"
                                 : "");
   }
-  if (const int online = Field<int>(guest.greeting, "cpus");
-      online != kind.cpus) {
-    return Failed(name, ": the guest has ", online, " of its ", kind.cpus,
+  if (ready.cpus != kind.cpus) {
+    return Failed(name, ": the guest has ", ready.cpus, " of its ", kind.cpus,
                   " CPUs online");
   }
-  if (works) {
-    RETURN_IF_ERROR(guest.vm->Send({{"op", "prepare"},
-                                    {"workload", kind.workload},
-                                    {"busy_wait", kind.busy_wait}}));
-    // A server takes several times as long to start as a kernel.
-    RETURN_IF_ERROR(guest.vm->Expect("prepared", 6 * timeout_).status());
-  }
+  guest.works = works;
+  if (works) RETURN_IF_ERROR(Prepare(kind, link, &guest));
   return guest;
+}
+
+absl::Status Fleet::Prepare(const GuestKind& kind,
+                            const std::optional<Link>& link,
+                            Guest* guest) const {
+  request::Prepare prepare = {
+      {.workload = kind.workload, .programs = files_.programs}};
+  ASSIGN_OR_RETURN(prepare.job.settings,
+                   WorkloadNamed(kind.workload).Complete(kind.settings));
+  // A server takes several times as long to start as a kernel.
+  RETURN_IF_ERROR(guest->vm->Ask(prepare, 6 * timeout_));
+  if (!link) return absl::OkStatus();
+  const VmSpec& spec = guest->vm->spec();
+  ASSIGN_OR_RETURN(guest->client,
+                   Client::Start(files_.client, *link, client_cpus_, spec.name,
+                                 spec.console_log));
+  return guest->client->Ask(prepare, timeout_);
 }
 
 absl::Status Fleet::RunOnly(const std::vector<GuestKind>& kinds) {
@@ -87,8 +104,8 @@ absl::Status Fleet::RunOnly(const std::vector<GuestKind>& kinds) {
         std::find(kinds.begin(), kinds.end(), kind) != kinds.end();
     if (wanted == guest.running) continue;
     if (wanted) RETURN_IF_ERROR(guest.vm->Resume());
-    RETURN_IF_ERROR(guest.vm->Send({{"op", wanted ? "thaw" : "freeze"}}));
-    RETURN_IF_ERROR(guest.vm->Expect("done", timeout_).status());
+    RETURN_IF_ERROR(guest.vm->Ask(
+        wanted ? Request(request::Thaw()) : request::Freeze(), timeout_));
     if (!wanted) RETURN_IF_ERROR(guest.vm->Pause());
     guest.running = wanted;
   }

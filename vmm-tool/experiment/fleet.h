@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "experiment/client.h"
 #include "experiment/guests.h"
 #include "experiment/profile.h"
 #include "vm/cgroup.h"
@@ -25,6 +26,8 @@ struct GuestFiles {
   Path kernel;
   Path initrd;
   OwnGuest own;
+  Programs programs;
+  Path client;  // The load generator.
   // For the others.
   Path neighbour_kernel;
   Path neighbour_initrd;
@@ -35,15 +38,21 @@ struct Guest {
   Cgroup cgroup;
   std::unique_ptr<Vm> vm;
   KvmStats stats;
-  Json greeting;
+  std::unique_ptr<Client> client;  // If it is served.
+  bool works = false;              // It runs the experiment's workload.
+  bool rehearsed = false;
+  int thread_slice_ns = 0;
   std::optional<std::vector<WaitLoop>> wait_loops;  // Once a trace needs them.
   bool running = true;
+
+  // Who runs its jobs.
+  Peer& driver() const { return client ? static_cast<Peer&>(*client) : *vm; }
 };
 
 class Fleet {
  public:
   Fleet(GuestFiles files, const Cgroup* root, std::vector<int> host_cpus,
-        Path logs, absl::Duration timeout);
+        Path logs, absl::Duration timeout, std::vector<int> client_cpus = {});
 
   // Has exactly these guests running, each ready for its workload.
   absl::StatusOr<std::vector<Guest*>> Muster(
@@ -54,6 +63,8 @@ class Fleet {
 
  private:
   absl::StatusOr<Guest> Boot(const GuestKind& kind);
+  absl::Status Prepare(const GuestKind& kind, const std::optional<Link>& link,
+                       Guest* guest) const;
   absl::Status RunOnly(const std::vector<GuestKind>& kinds);
 
   GuestFiles files_;
@@ -61,6 +72,7 @@ class Fleet {
   std::vector<int> host_cpus_;
   Path logs_;
   absl::Duration timeout_;
+  std::vector<int> client_cpus_;
   std::map<GuestKind, Guest> guests_;
 };
 

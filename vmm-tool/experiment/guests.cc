@@ -7,9 +7,15 @@
 namespace pvslice {
 namespace {
 
+std::string Joined(const std::string& first, const char* between,
+                   const std::string& second) {
+  return absl::StrCat(first, first.empty() || second.empty() ? "" : between,
+                      second);
+}
+
 // The CPUs that the guest gets of `capacity`, when `mine` of its vCPUs and
 // `theirs` of its neighbours' compete, and none can use more than one.
-double WeightedShare(const Settings& settings, double capacity, double mine,
+double WeightedShare(const CaseSettings& settings, double capacity, double mine,
                      double theirs) {
   const double claim = mine * settings.weight;
   if (claim == 0) return 0;
@@ -22,35 +28,49 @@ double WeightedShare(const Settings& settings, double capacity, double mine,
 
 std::vector<GuestKind> GuestsOf(const Experiment& experiment, const Case& of,
                                 const Variant& variant) {
-  const Settings& settings = of.settings;
-  std::vector<GuestKind> kinds = {{.workload = experiment.workload,
-                                   .cpus = settings.cpus,
-                                   .memory_mib = settings.memory,
-                                   .append = settings.append,
-                                   .cpu_flags = settings.cpu_flags,
-                                   .busy_wait = settings.busy_wait,
-                                   .pv_slice = variant.pv_guest,
-                                   .pause_exits = variant.pause_exits}};
-  if (experiment.workload == "user-locks")
-    kinds.front().append += std::string(" ") + kOwnRseqArea;
-  for (int seat = 1; seat <= std::ssize(of.neighbour_threads); ++seat) {
-    GuestKind kind = settings.neighbour == "copy"
-                         ? kinds.front()
-                         : GuestKind{.cpus = settings.cpus, .memory_mib = 160};
-    kind.seat = seat;
-    kinds.push_back(kind);
+  const CaseSettings& settings = of.settings;
+  const Workload& workload = *experiment.workload;
+  GuestKind first = {.workload = workload.name,
+                     .cpus = settings.cpus,
+                     .memory_mib = settings.memory,
+                     .append = Joined(settings.append, " ", workload.append),
+                     .cpu_flags = Joined(settings.cpu_flags, ",",
+                                         variant.pv_sched_yield.value_or(true)
+                                             ? ""
+                                             : "kvm-pv-sched-yield=off"),
+                     .served = experiment.served(),
+                     .pv_slice = variant.pv_guest,
+                     .pause_exits = variant.pause_exits};
+  const Settings all = workload.settings({});
+  for (const Setting& setting : all.declared()) {
+    if (setting.boot) first.settings[setting.name] = of.values.at(setting.name);
+  }
+  std::vector<GuestKind> kinds;
+  for (int seat = 0; seat < of.vms(); ++seat) {
+    kinds.push_back(
+        seat <= of.crowd.peers || settings.neighbour == "copy"
+            ? first
+            : GuestKind{.cpus = of.crowd.neighbour_cpus, .memory_mib = 160});
+    kinds.back().seat = seat;
   }
   return kinds;
 }
 
 int FirstCpu(const Case& of, int seat, int host_cpus) {
-  return seat * of.settings.cpus % host_cpus;
+  const int measured = std::min(seat, of.crowd.peers + 1);
+  return (measured * of.settings.cpus +
+          (seat - measured) * of.crowd.neighbour_cpus) %
+         host_cpus;
+}
+
+bool HasEntitlement(const Case& of) {
+  return of.crowd.peers == 0 && of.crowd.neighbour_cpus == of.settings.cpus;
 }
 
 Entitlement EntitlementOf(const Case& of, int host_cpus) {
-  const Settings& settings = of.settings;
-  const double theirs = std::accumulate(of.neighbour_threads.begin(),
-                                        of.neighbour_threads.end(), 0);
+  const CaseSettings& settings = of.settings;
+  const double theirs = std::accumulate(of.crowd.neighbour_threads.begin(),
+                                        of.crowd.neighbour_threads.end(), 0);
   Entitlement entitled;
   double their_reach =
       std::min<double>(theirs, host_cpus);  // If they were alone.
@@ -62,8 +82,8 @@ Entitlement EntitlementOf(const Case& of, int host_cpus) {
     std::vector<int> mine(host_cpus);
     std::vector<int> others(host_cpus);
     for (int vcpu = 0; vcpu < settings.cpus; ++vcpu) ++mine[vcpu % host_cpus];
-    for (int seat = 1; seat <= std::ssize(of.neighbour_threads); ++seat) {
-      for (int vcpu = 0; vcpu < of.neighbour_threads[seat - 1]; ++vcpu) {
+    for (int seat = 1; seat <= std::ssize(of.crowd.neighbour_threads); ++seat) {
+      for (int vcpu = 0; vcpu < of.crowd.neighbour_threads[seat - 1]; ++vcpu) {
         ++others[(FirstCpu(of, seat, host_cpus) + vcpu) % host_cpus];
       }
     }

@@ -12,27 +12,23 @@
 
 namespace pvslice {
 
-// For a guest's command line. Debian 12's glibc would register an rseq area of
-// a size that slice extension refuses.
-inline constexpr const char* kOwnRseqArea =
-    "GLIBC_TUNABLES=glibc.pthread.rseq=0";
-
 // All that is fixed when a guest boots: equal kinds can share one boot.
 struct GuestKind {
-  int seat = 0;          // 0 is the measured guest; neighbours count from 1.
+  int seat = 0;  // The first guest, then its peers, then the neighbours.
   std::string workload;  // The one to prepare; empty for none.
   int cpus = 0;
   int memory_mib = 0;
   std::string append;
   std::string cpu_flags;
-  std::string busy_wait;
+  SettingTexts settings;  // Those of the workload's that a boot fixes.
+  bool served = false;    // It has a link, and a client at the other end.
   bool pv_slice = false;
   bool pause_exits = true;
 
   auto operator<=>(const GuestKind&) const = default;
 };
 
-// The measured guest, and then its neighbours.
+// By seat.
 std::vector<GuestKind> GuestsOf(const Experiment& experiment, const Case& of,
                                 const Variant& variant);
 
@@ -41,6 +37,8 @@ struct Entitlement {
   double measured = 0;
   double neighbours = 0;
 };
+// It is defined for one guest among neighbours of its own width.
+bool HasEntitlement(const Case& of);
 Entitlement EntitlementOf(const Case& of, int host_cpus);
 
 // Where seat's vCPU 0 is pinned, so that pinned guests fill the CPUs evenly.

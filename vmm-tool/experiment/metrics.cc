@@ -2,39 +2,87 @@
 #include "experiment/metrics.h"
 
 #include <algorithm>
+#include <cmath>
 
+#include "base/printable.h"
 #include "base/status.h"
 #include "experiment/guests.h"
+#include "results/metric.h"
 
 namespace pvslice {
 namespace {
 
 constexpr double kNsPerUs = 1000;
+constexpr std::array<std::pair<const char*, double>, 4> kQuantiles = {
+    {{"latency_p50", 0.5},
+     {"latency_p99", 0.99},
+     {"latency_p999", 0.999},
+     {"longest_stall", 1}}};
 
-void AddLatencies(const Json& result, Sample* sample) {
-  for (const auto& [metric, key] : {std::pair{"latency_p50", "p50_ns"},
-                                    {"latency_p99", "p99_ns"},
-                                    {"longest_stall", "max_ns"}}) {
-    if (result.contains(key))
-      sample->metrics[metric] = Field<double>(result, key) / kNsPerUs;
-  }
-  for (const auto& [upper_ns, count] :
-       Field<std::vector<std::pair<double, uint64_t>>>(result, "buckets")) {
-    sample->latency.push_back({upper_ns / kNsPerUs, count});
-  }
+bool IsLatency(const std::string& name) {
+  return std::ranges::any_of(
+      kQuantiles, [&](const auto& one) { return name == one.first; });
 }
 
-// The guest does not get to name a metric.
-void AddExtras(const Observation& seen, Sample* sample) {
-  const auto extra = Field<std::map<std::string, double>>(seen.result, "extra");
-  for (const auto& [metric, key, divisor] :
-       {std::tuple{"total_wait", "wait_ns", sample->seconds * 1e6},
-        {"guest_holder_preemptions", "guest_holder_preemptions",
-         absl::ToDoubleSeconds(seen.cpu_time)},
-        {"bucket_hold", "bucket_hold_ns", kNsPerUs},
-        {"longest_bucket_hold", "longest_bucket_hold_ns", kNsPerUs}}) {
-    if (extra.contains(key)) sample->metrics[metric] = extra.at(key) / divisor;
+void AddLatencies(const Histogram& latency, Sample* sample) {
+  if (latency.count() == 0) return;
+  for (const auto& [metric, fraction] : kQuantiles)
+    sample->metrics[metric] = latency.QuantileNs(fraction) / kNsPerUs;
+  for (const auto& [upper_ns, count] : latency.Buckets())
+    sample->latency.push_back(
+        {static_cast<double>(upper_ns) / kNsPerUs, count});
+}
+
+absl::Status AddOwnMetrics(const std::map<std::string, double>& own,
+                           Sample* sample) {
+  if (own.size() > kMostOwnMetrics)
+    return Failed("the command printed more than the limit of ",
+                  kMostOwnMetrics, " metrics");
+  for (const auto& [name, value] : own) {
+    if (const absl::Status status = CheckOwnMetric(name); !status.ok())
+      return Failed(status.message());
+    if (!IsLatency(name)) continue;
+    // Ours are of whole runs of the command, and must not pass for more of
+    // theirs.
+    std::erase_if(sample->metrics,
+                  [](const auto& ours) { return IsLatency(ours.first); });
+    sample->latency.clear();
   }
+  for (const auto& [name, value] : own) sample->metrics[name] = value;
+  return absl::OkStatus();
+}
+
+// What the measured guests say of themselves.
+absl::Status AddReports(const Experiment& experiment, const Outcome& outcome,
+                        Sample* sample) {
+  std::map<std::string, double>& metrics = sample->metrics;
+  Histogram latency;
+  for (const event::Result& result : outcome.measured) {
+    metrics["throughput"] += result.operations / result.seconds;
+    latency.Merge(result.latency);
+  }
+  AddLatencies(latency, sample);
+  const event::Result& first = outcome.measured.front();
+  if (!first.by_thread.empty())
+    metrics["slowest_thread_throughput"] =
+        static_cast<double>(std::ranges::min(first.by_thread)) / first.seconds;
+  // The guest does not get to name a metric, unless the user has asked it to.
+  for (const std::string& name : experiment.workload->reported) {
+    if (first.metrics.contains(name)) metrics[name] = first.metrics.at(name);
+  }
+  if (experiment.workload->conclude != nullptr)
+    experiment.workload->conclude(outcome, &metrics);
+  if (experiment.workload->users_programs)
+    sample->output = first.output.substr(
+        first.output.size() - std::min(first.output.size(), kMostOutputBytes));
+  if (metrics.contains("generator_late_p99") &&
+      metrics["generator_late_p99"] > metrics["latency_p99"] / 2) {
+    sample->warnings.emplace_back(
+        "The load generator's own delay was more than half of the p99 latency; "
+        "lower the rate, or give it more client_cpus.");
+  }
+  return experiment.programs.json_metrics ? AddOwnMetrics(first.metrics, sample)
+                                          : absl::OkStatus();
 }
 
 void AddNeighbours(const Case& of, int host_cpus, const Observation& seen,
@@ -43,12 +91,13 @@ void AddNeighbours(const Case& of, int host_cpus, const Observation& seen,
   absl::Duration own_cpu_time;
   double operations = 0;
   double worst_p99_ns = 0;
-  for (const NeighbourObservation& neighbour : seen.neighbours) {
+  for (size_t seat = 1 + of.crowd.peers; seat < seen.guests.size(); ++seat) {
+    const GuestObservation& neighbour = seen.guests[seat];
     cpu_time += neighbour.cpu_time;
     own_cpu_time += neighbour.own_cpu_time;
-    operations += Field<double>(neighbour.result, "operations");
+    operations += neighbour.result.operations;
     worst_p99_ns =
-        std::max(worst_p99_ns, Field<double>(neighbour.result, "p99_ns"));
+        std::max(worst_p99_ns, neighbour.result.latency.QuantileNs(0.99));
   }
   const auto percent = [&](absl::Duration used) {
     return 100 * absl::FDivDuration(used, seen.elapsed) / host_cpus;
@@ -56,7 +105,6 @@ void AddNeighbours(const Case& of, int host_cpus, const Observation& seen,
   const double share = percent(cpu_time);
   sample->metrics["neighbour_cpu_share"] = share;
   if (own_cpu_time <= absl::ZeroDuration()) return;
-
   if (of.settings.neighbour == "wake") {
     sample->metrics["neighbour_wakeup_p99"] = worst_p99_ns / kNsPerUs;
   } else {
@@ -64,7 +112,7 @@ void AddNeighbours(const Case& of, int host_cpus, const Observation& seen,
         operations / absl::ToDoubleSeconds(own_cpu_time);
   }
   // Only a neighbour that always wants the CPU can be short of it.
-  if (of.settings.neighbour == "busy") {
+  if (of.settings.neighbour == "busy" && HasEntitlement(of)) {
     // Weights divide only what real-time threads leave.
     const double left =
         100 - (seen.realtime ? percent(seen.realtime->cpu_time) : 0);
@@ -73,43 +121,11 @@ void AddNeighbours(const Case& of, int host_cpus, const Observation& seen,
   }
 }
 
-}  // namespace
-
-absl::StatusOr<Sample> MakeSample(const Case& of, const Variant& variant,
-                                  int host_cpus, const Observation& seen) {
-  Sample sample = {.case_name = of.name,
-                   .variant = variant.name,
-                   .seconds = Field<double>(seen.result, "seconds"),
-                   .counters = seen.counters};
-  const auto operations = Field<double>(seen.result, "operations");
-  if (sample.seconds < 1e-6 || operations <= 0 ||
-      seen.cpu_time <= absl::ZeroDuration()) {
-    return Failed("the guest finished no operation in ",
-                  absl::FormatDuration(of.settings.time),
-                  "; give it a longer --time");
-  }
-  std::map<std::string, double>& metrics = sample.metrics;
-  metrics["throughput"] = operations / sample.seconds;
-  if (const auto threads = Field<std::vector<double>>(seen.result, "by_thread");
-      !threads.empty()) {
-    metrics["slowest_thread_throughput"] =
-        *std::min_element(threads.begin(), threads.end()) / sample.seconds;
-  }
-  AddLatencies(seen.result, &sample);
-  AddExtras(seen, &sample);
-  if (seen.realtime)
-    metrics["realtime_wakeup_p99"] =
-        absl::ToDoubleMicroseconds(seen.realtime->wakeup_p99);
-
-  metrics["cpus_used"] = absl::FDivDuration(seen.cpu_time, seen.elapsed);
-  metrics["cpus_entitled"] = EntitlementOf(of, host_cpus).measured;
-  metrics["cpu_share"] = 100 * metrics["cpus_used"] / host_cpus;
-  AddNeighbours(of, host_cpus, seen, &sample);
-  if (seen.profile) metrics.merge(TimeSplit(*seen.profile));
-
-  const bool user_locks = metrics.contains("guest_holder_preemptions");
+absl::Status AddHolderPreemptions(const Variant& variant,
+                                  absl::Duration cpu_time, Sample* sample) {
+  const bool user_locks = sample->metrics.contains("guest_holder_preemptions");
   if (user_locks && variant.pv_guest &&
-      !seen.counters.contains("user_holder_preemptions"))
+      !sample->counters.contains("user_holder_preemptions"))
     return Failed(
         "the host's kernel does not read the requests of guests' threads; it "
         "needs newer patches");
@@ -117,12 +133,64 @@ absl::StatusOr<Sample> MakeSample(const Case& of, const Variant& variant,
                                      {"user_holder_preemptions", user_locks}}) {
     if (!variant.pv_guest) {
       // A stock guest does not say when it holds a lock, so 0 would be a lie.
-      sample.counters.erase(name);
-    } else if (wanted && seen.counters.contains(name)) {
-      metrics[name] = static_cast<double>(seen.counters.at(name)) /
-                      absl::ToDoubleSeconds(seen.cpu_time);
+      sample->counters.erase(name);
+    } else if (wanted && sample->counters.contains(name)) {
+      sample->metrics[name] = static_cast<double>(sample->counters.at(name)) /
+                              absl::ToDoubleSeconds(cpu_time);
     }
   }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status CheckOwnMetric(const std::string& name) {
+  if (name.empty() || name.size() > 100)
+    return BadInput("a metric's name must have 1 to 100 bytes");
+  if (!IsCatalogued(name) || IsLatency(name) || name == kThroughput ||
+      name == kOfferedRate)
+    return absl::OkStatus();
+  return BadInput("pvslice measures \"", name,
+                  "\" itself; give your metric another name");
+}
+
+absl::StatusOr<Sample> MakeSample(const Experiment& experiment, const Case& of,
+                                  const Variant& variant,
+                                  const Observation& seen) {
+  Outcome outcome;
+  bool idle = false;
+  for (int seat = 0; seat < std::ssize(seen.guests); ++seat) {
+    const GuestObservation& guest = seen.guests[seat];
+    const bool measured = seat <= of.crowd.peers;
+    (measured ? outcome.measured : outcome.neighbours).push_back(guest.result);
+    if (!measured) continue;
+    outcome.cpu_time += guest.cpu_time;
+    idle |= guest.result.seconds < 1e-6 || guest.result.operations <= 0;
+  }
+  if (idle ||
+      (outcome.cpu_time <= absl::ZeroDuration() && !experiment.served())) {
+    return absl::OutOfRangeError(absl::StrCat(
+        "the guest finished no operation in ",
+        absl::FormatDuration(of.settings.time), "; give it a longer --time"));
+  }
+  Sample sample = {.case_name = of.name,
+                   .variant = variant.name,
+                   .seconds = outcome.measured.front().seconds,
+                   .counters = seen.counters};
+  RETURN_IF_ERROR(AddReports(experiment, outcome, &sample));
+  std::map<std::string, double>& metrics = sample.metrics;
+  if (seen.realtime)
+    metrics["realtime_wakeup_p99"] =
+        absl::ToDoubleMicroseconds(seen.realtime->wakeup_p99);
+  metrics["cpus_used"] = absl::FDivDuration(outcome.cpu_time, seen.elapsed);
+  if (HasEntitlement(of))
+    metrics["cpus_entitled"] = EntitlementOf(of, experiment.host_cpus).measured;
+  metrics["cpu_share"] = 100 * metrics["cpus_used"] / experiment.host_cpus;
+  AddNeighbours(of, experiment.host_cpus, seen, &sample);
+  if (seen.profile) metrics.merge(TimeSplit(*seen.profile));
+  RETURN_IF_ERROR(AddHolderPreemptions(variant, outcome.cpu_time, &sample));
+  std::erase_if(metrics,
+                [](const auto& one) { return !std::isfinite(one.second); });
   return sample;
 }
 

@@ -6,37 +6,38 @@
 #include <optional>
 #include <vector>
 
-#include "absl/status/statusor.h"
-#include "absl/time/time.h"
-#include "base/json_lines.h"
+#include "base/counters.h"
 #include "experiment/experiment.h"
 #include "experiment/profile.h"
 #include "experiment/realtime_probe.h"
 #include "experiment/variant.h"
-#include "results/results.h"
-#include "vm/kvm_stats.h"
 
 namespace pvslice {
 
-struct NeighbourObservation {
-  absl::Duration cpu_time;  // Within the measured guest's window.
-  // Its own window is a little longer, because it starts first.
+struct GuestObservation {
+  absl::Duration cpu_time;  // Within the first guest's window.
+  // Within its own, which is a little longer if it started earlier.
   absl::Duration own_cpu_time;
-  Json result;
+  event::Result result;  // Not trusted.
 };
 
 struct Observation {
-  absl::Duration elapsed;  // On the host, from "begin" to "end".
-  absl::Duration cpu_time;
+  absl::Duration elapsed;  // On the host, from Begin to End.
   Counters counters;
-  Json result;  // The agent's, which is not trusted.
-  std::vector<NeighbourObservation> neighbours;
+  std::vector<GuestObservation> guests;  // By seat.
   std::optional<Profile> profile;
   std::optional<RealtimeObservation> realtime;
 };
 
-absl::StatusOr<Sample> MakeSample(const Case& of, const Variant& variant,
-                                  int host_cpus, const Observation& seen);
+inline constexpr size_t kMostOwnMetrics = 64;
+
+// An error unless a user's program may report a metric of this name.
+absl::Status CheckOwnMetric(const std::string& name);
+
+// Out of range if a measured guest finished no operation.
+absl::StatusOr<Sample> MakeSample(const Experiment& experiment, const Case& of,
+                                  const Variant& variant,
+                                  const Observation& seen);
 
 }  // namespace pvslice
 

@@ -7,11 +7,31 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "base/status.h"
 #include "experiment/guests.h"
+#include "results/store.h"
 
 namespace pvslice {
 namespace {
+
+// KVM's counters alone take more.
+constexpr size_t kSmallestSampleBytes = 1000;
+
+// A setting that is left out of the cases' names is left out of these too.
+std::vector<std::string> WithoutIgnored(std::vector<std::string> names,
+                                        const Experiment& experiment) {
+  const std::set<std::string> ignored = IgnoredSettings(experiment);
+  for (std::string& name : names) {
+    std::vector<std::string> parts = absl::StrSplit(name, '/');
+    std::erase_if(parts, [&](const std::string& part) {
+      return ignored.contains(
+          absl::AsciiStrToLower(part.substr(0, part.find('='))));
+    });
+    name = absl::StrJoin(parts, "/");
+  }
+  return names;
+}
 
 absl::StatusOr<std::vector<Case>> Select(const std::vector<Case>& cases,
                                          const std::vector<std::string>& only) {
@@ -45,22 +65,6 @@ std::vector<Trial> Interleave(const Plan& plan,
                               const std::vector<size_t>& cases,
                               std::mt19937_64* random) {
   std::vector<Trial> trials;
-  // A guest's first run pays for page faults and compilation; so does a
-  // neighbour's, and the heaviest load has them all.
-  const size_t heaviest =
-      *std::max_element(cases.begin(), cases.end(), [&](size_t a, size_t b) {
-        return plan.cases[a].settings.load < plan.cases[b].settings.load;
-      });
-  std::set<GuestKind> rehearsed;
-  for (size_t variant = 0; variant < plan.variants.size(); ++variant) {
-    if (rehearsed
-            .insert(GuestsOf(plan.experiment, plan.cases[heaviest],
-                             plan.variants[variant])
-                        .front())
-            .second) {
-      trials.push_back({heaviest, variant, 0});
-    }
-  }
   for (int run = 1; run <= plan.experiment.runs; ++run) {
     for (size_t index : cases) {
       for (size_t variant = 0; variant < plan.variants.size(); ++variant) {
@@ -75,12 +79,27 @@ std::vector<Trial> Interleave(const Plan& plan,
 
 }  // namespace
 
+bool Plan::searches() const {
+  return !options.tuned && std::ranges::any_of(variants, &Variant::tuned);
+}
+
+Metric MetricOf(const Experiment& experiment, const std::string& name) {
+  return DescribeMetric(name, {.throughput_unit = experiment.workload->unit,
+                               .metrics = experiment.metrics});
+}
+
+Metric HeadlineOf(const Experiment& experiment) {
+  return MetricOf(experiment, experiment.headline.empty()
+                                  ? kThroughput
+                                  : experiment.headline);
+}
+
 absl::StatusOr<Plan> MakePlan(Experiment experiment,
-                              const std::vector<std::string>& only,
-                              uint64_t seed) {
-  Plan plan = {.experiment = std::move(experiment), .seed = seed};
+                              const PlanOptions& options) {
+  Plan plan = {.experiment = std::move(experiment), .options = options};
   ASSIGN_OR_RETURN(const std::vector<Case> all, ExpandCases(plan.experiment));
-  ASSIGN_OR_RETURN(plan.cases, Select(all, only));
+  ASSIGN_OR_RETURN(plan.cases,
+                   Select(all, WithoutIgnored(options.only, plan.experiment)));
   std::set<std::string> names;
   for (const std::string& name : plan.experiment.variants) {
     ASSIGN_OR_RETURN(plan.variants.emplace_back(), FindVariant(name));
@@ -90,6 +109,11 @@ absl::StatusOr<Plan> MakePlan(Experiment experiment,
     }
   }
 
+  if (plan.samples() > kMostResultsBytes / kSmallestSampleBytes) {
+    return BadInput(
+        plan.samples(), " samples would pass the results' limit of ",
+        kMostResultsBytes >> 20, " MiB; ask for fewer runs, cases or variants");
+  }
   std::vector<GuestKind> kinds;
   std::vector<std::vector<size_t>> groups;
   for (size_t index = 0; index < plan.cases.size(); ++index) {
@@ -103,16 +127,20 @@ absl::StatusOr<Plan> MakePlan(Experiment experiment,
     }
     groups[group].push_back(index);
   }
-  std::mt19937_64 random(seed);
-  for (const std::vector<size_t>& group : groups)
-    plan.batches.push_back(Interleave(plan, group, &random));
+  std::mt19937_64 random(options.seed);
+  for (const std::vector<size_t>& group : groups) {
+    std::vector<Trial>& batch =
+        plan.batches.emplace_back(Interleave(plan, group, &random));
+    if (!options.objective.empty())
+      std::ranges::stable_sort(batch, {}, &Trial::case_index);
+  }
   return plan;
 }
 
 std::string AloneCase(const Plan& plan, const Case& of) {
   // What is left of a case once its neighbours are gone.
   const auto essence = [](const Case& each) {
-    std::map<std::string, std::string> settings = Describe(each.settings);
+    SettingTexts settings = each.values;
     for (const char* key : {"load", "neighbour", "neighbour_weight", "weight",
                             "quota", "time", "warmup"}) {
       settings.erase(key);
@@ -120,7 +148,7 @@ std::string AloneCase(const Plan& plan, const Case& of) {
     return settings;
   };
   for (const Case& other : plan.cases) {
-    if (other.neighbour_threads.empty() && other.settings.load <= 1 &&
+    if (!other.contended() && other.settings.load <= 1 &&
         other.settings.quota == 0 && essence(other) == essence(of)) {
       return other.name;
     }
@@ -128,54 +156,18 @@ std::string AloneCase(const Plan& plan, const Case& of) {
   return "";
 }
 
-int PeakMemoryMib(const Plan& plan) {
-  int peak = 0;
-  for (const std::vector<Trial>& batch : plan.batches) {
-    std::set<GuestKind> kinds;
-    int total = 0;
-    for (const Trial& trial : batch) {
-      for (const GuestKind& kind :
-           GuestsOf(plan.experiment, plan.cases[trial.case_index],
-                    plan.variants[trial.variant_index])) {
-        if (kinds.insert(kind).second) total += kind.memory_mib;
-      }
-    }
-    peak = std::max(peak, total);
-  }
-  return peak;
+const Case& SearchedCase(const Plan& plan, const std::vector<Trial>& batch) {
+  const auto weight = [&](const Trial& trial) {
+    return std::min(2.0, plan.cases[trial.case_index].settings.load);
+  };
+  return plan.cases[std::ranges::max_element(batch, {}, weight)->case_index];
 }
 
-std::string DescribePlan(const Plan& plan) {
-  const Experiment& experiment = plan.experiment;
-  std::string text = absl::StrCat(
-      experiment.name, ": workload ", experiment.workload, " on ",
-      experiment.host_cpus, " host CPUs, ", experiment.runs, " runs of");
-  for (const Variant& variant : plan.variants)
-    absl::StrAppend(&text, " ", variant.name);
-  text += "\n";
-  absl::Duration total;
-  for (const Case& each : plan.cases) {
-    const Settings& settings = each.settings;
-    absl::StrAppend(
-        &text, "  ", each.name, ": ", settings.cpus, " ", settings.placement,
-        " vCPUs, ", settings.memory, " MiB, ",
-        experiment.workload == "amqp"
-            ? absl::StrCat(settings.producers, " producers, ",
-                           settings.consumers, " consumers")
-            : absl::StrCat(settings.threads, " threads"),
-        ", ", absl::FormatDuration(settings.warmup), " + ",
-        absl::FormatDuration(settings.time),
-        each.neighbour_threads.empty()
-            ? ", alone\n"
-            : absl::StrCat(", beside ",
-                           absl::StrJoin(each.neighbour_threads, " + "), " ",
-                           settings.neighbour, " vCPUs\n"));
-    total += (settings.warmup + settings.time) * experiment.runs *
-             plan.variants.size();
-  }
-  return absl::StrCat(text, "The samples take ", absl::FormatDuration(total),
-                      " of the host's time, and the guests ",
-                      PeakMemoryMib(plan), " MiB.\n");
+Case ForSearch(const Case& of) {
+  const absl::Duration time = of.settings.time;
+  return of.Lasting(
+      of.settings.warmup,
+      std::max(time / 2, std::min(time, absl::Milliseconds(400))));
 }
 
 }  // namespace pvslice

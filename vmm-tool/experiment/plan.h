@@ -3,45 +3,59 @@
 #ifndef PVSLICE_EXPERIMENT_PLAN_H_
 #define PVSLICE_EXPERIMENT_PLAN_H_
 
-#include <cstdint>
 #include <optional>
-#include <string>
-#include <vector>
 
-#include "absl/status/statusor.h"
 #include "experiment/experiment.h"
 #include "experiment/variant.h"
+#include "results/metric.h"
 
 namespace pvslice {
 
 struct Trial {
   size_t case_index = 0;
   size_t variant_index = 0;
-  int run = 0;  // From 1; run 0 is a rehearsal, which is not stored.
+  int run = 0;  // From 1.
+};
+
+struct PlanOptions {
+  // The cases to keep, or none for all; "2x" also names "2x/threads=8".
+  std::vector<std::string> only;
+  uint64_t seed = 1;
+  std::optional<Parameters> tuned;  // In place of a search.
+  // With one, each case is finished before the next begins.
+  Objective objective;
 };
 
 struct Plan {
   Experiment experiment;
+  PlanOptions options;
   std::vector<Case> cases;
   std::vector<Variant> variants;
-  uint64_t seed = 0;
   // The trials of one batch share their guests, which stay up until it ends.
   std::vector<std::vector<Trial>> batches;
+
+  size_t samples() const {
+    return cases.size() * variants.size() * experiment.runs;
+  }
+  // Whether `tuned` has to be searched for.
+  bool searches() const;
 };
 
-// `only` keeps the cases that it names; "2x" also names "2x/threads=8".
 absl::StatusOr<Plan> MakePlan(Experiment experiment,
-                              const std::vector<std::string>& only,
-                              uint64_t seed);
+                              const PlanOptions& options = {});
+
+// The metric as the experiment declares it.
+Metric MetricOf(const Experiment& experiment, const std::string& name);
+Metric HeadlineOf(const Experiment& experiment);
 
 // The case that is `of` without neighbours; empty if the plan has none.
 std::string AloneCase(const Plan& plan, const Case& of);
 
-// The guests' memory in the hungriest batch.
-int PeakMemoryMib(const Plan& plan);
-
-// For --dry-run.
-std::string DescribePlan(const Plan& plan);
+// The case of `batch` in which `tuned` is searched for in full: the first that
+// has a load of 2x or more, or else the heaviest.
+const Case& SearchedCase(const Plan& plan, const std::vector<Trial>& batch);
+// `of`, with the shorter samples of a search.
+Case ForSearch(const Case& of);
 
 }  // namespace pvslice
 

@@ -11,16 +11,10 @@
 #include <vector>
 
 #include "experiment/profile_events.h"
+#include "protocol/messages.h"
 #include "results/results.h"
 
 namespace pvslice {
-
-// A guest kernel function in which a CPU does nothing but wait.
-struct WaitLoop {
-  uint64_t start = 0;
-  uint64_t end = 0;
-  bool for_ipi = false;  // Otherwise for a lock.
-};
 
 struct TracedThreads {
   std::vector<pid_t> measured;  // By vCPU.

@@ -1,134 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "experiment/runner.h"
 
-#include <sys/utsname.h>
-
-#include <algorithm>
 #include <iostream>
 #include <set>
-#include <tuple>
 
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
-#include "absl/time/clock.h"
 #include "base/affinity.h"
+#include "base/printable.h"
 #include "base/status.h"
-#include "experiment/switches.h"
-#include "experiment/trial.h"
-#include "host/system_files.h"
-#include "lab/lab.h"
+#include "experiment/bench.h"
+#include "experiment/capacity.h"
+#include "experiment/run_header.h"
+#include "experiment/tuning.h"
+#include "results/quantity.h"
 #include "results/store.h"
+#include "vm/link.h"
+#include "vm/thread_slice.h"
 
 namespace pvslice {
 namespace {
-
-using SampleKey = std::tuple<std::string, std::string, int>;
-
-std::string FirstLine(const absl::StatusOr<std::string>& text) {
-  return text.ok() ? text->substr(0, text->find('\n')) : "";
-}
-
-std::vector<int> HostCpus(const Plan& plan) {
-  return AllowedCpus(plan.experiment.host_cpus);
-}
-
-RunHeader MakeHeader(const Plan& plan, const GuestFiles& files,
-                     const HostSwitches& switches) {
-  const Experiment& experiment = plan.experiment;
-  utsname kernel = {};
-  uname(&kernel);
-  RunHeader header = {
-      .experiment = experiment.name,
-      .description = experiment.description,
-      .throughput_unit = WorkloadUnits().at(experiment.workload),
-      .started =
-          absl::FormatTime(absl::RFC3339_sec, absl::Now(), absl::UTCTimeZone()),
-      .accelerator = LabAccelerator().empty() ? "kvm" : LabAccelerator(),
-      .seed = plan.seed,
-      .runs = experiment.runs,
-      .environment = {
-          {"pvslice", PVSLICE_VERSION},
-          {"workload", experiment.workload},
-          {"host_kernel", kernel.release},
-          {"host_command_line", FirstLine(ReadFile("/proc/cmdline"))},
-          {"host_cpu_model",
-           host::Field(ReadFile("/proc/cpuinfo").value_or(""), "model name")},
-          {"host_cpus", absl::StrJoin(HostCpus(plan), ",")},
-          {"host_smt",
-           FirstLine(ReadFile("/sys/devices/system/cpu/smt/active"))},
-          {"host_patched", HostIsPatched() ? "yes" : "no"},
-          {"kvm.slice_ns", switches.slice_ns()},
-          {"qemu", FirstLine(OutputOf({.argv = {files.qemu, "--version"}}))},
-          {"guest_kernel_image", files.kernel},
-          {"guest_initrd", files.initrd},
-          {"launcher", files.launcher ? "libvirt" : "direct"},
-          {"guest_command_line", KernelCommandLine({.own = files.own})}}};
-  if (!files.own.disk.empty())
-    header.environment["guest_disk"] = files.own.disk;
-  if (!LabDescription().empty()) header.environment["lab"] = LabDescription();
-  if (!experiment.command.empty())
-    header.environment["command"] = absl::StrJoin(experiment.command, " ");
-  for (const auto& [module, name] : {std::pair{"kvm", "halt_poll_ns"},
-                                     {"kvm_amd", "pause_filter_count"},
-                                     {"kvm_amd", "avic"},
-                                     {"kvm_intel", "ple_window"},
-                                     {"kvm_intel", "enable_apicv"}}) {
-    const std::string value =
-        FirstLine(ReadFile(Path("/sys/module") / module / "parameters" / name));
-    if (!value.empty())
-      header.environment[absl::StrCat(module, ".", name)] = value;
-  }
-  for (const Variant& variant : plan.variants)
-    header.variants.push_back(variant.name);
-  for (const Case& each : plan.cases) {
-    header.cases.push_back(
-        {each.name, AloneCase(plan, each), Describe(each.settings)});
-  }
-  return header;
-}
-
-// The samples that are stored already, if they are of this same run.
-absl::StatusOr<std::set<SampleKey>> Finished(const RunHeader& header,
-                                             const Path& out) {
-  ASSIGN_OR_RETURN(const Results stored, ReadResults(out));
-  const auto identity = [](const RunHeader& of) {
-    std::map<std::string, std::string> facts = of.environment;
-    facts["experiment"] = of.experiment;
-    facts["runs"] = absl::StrCat(of.runs);
-    facts["seed"] = absl::StrCat(of.seed);
-    facts["variants"] = absl::StrJoin(of.variants, ",");
-    facts["accelerator"] = of.accelerator;
-    for (const CaseInfo& each : of.cases) {
-      absl::StrAppend(&facts["cases"], each.name, " ");
-      for (const auto& [key, value] : each.settings)
-        facts[absl::StrCat(key, " of ", each.name)] = value;
-    }
-    return facts;
-  };
-  std::map<std::string, std::string> now = identity(header);
-  for (const auto& [fact, then] : identity(stored.header)) {
-    if (now[fact] != then) {
-      return BadInput("cannot resume ", out.string(), ": ", fact, " was \"",
-                      then, "\" and is now \"", now[fact], "\"");
-    }
-  }
-  std::set<SampleKey> keys;
-  for (const Sample& sample : stored.samples)
-    keys.emplace(sample.case_name, sample.variant, sample.run);
-  return keys;
-}
-
-// What is left of `batch`; if that is only rehearsals, nothing.
-std::vector<Trial> Remaining(const Plan& plan, std::vector<Trial> batch,
-                             const std::set<SampleKey>& finished) {
-  std::erase_if(batch, [&](const Trial& trial) {
-    return finished.contains({plan.cases[trial.case_index].name,
-                              plan.variants[trial.variant_index].name,
-                              trial.run});
-  });
-  if (!batch.empty() && batch.back().run == 0) batch.clear();
-  return batch;
-}
 
 absl::Status SaveTrace(const Profile& profile, const Sample& of,
                        const Path& out, ResultsWriter* writer) {
@@ -145,19 +35,167 @@ absl::Status SaveTrace(const Profile& profile, const Sample& of,
   return writer->Append(timeline);
 }
 
+// Measures whatever of the plan `stored` lacks.
+class Runner {
+ public:
+  Runner(const Plan& plan, const RunOptions& options, Results stored,
+         ResultsWriter* writer, Bench* bench)
+      : plan_(plan),
+        options_(options),
+        headline_(HeadlineOf(plan.experiment)),
+        stored_(std::move(stored)),
+        writer_(writer),
+        bench_(bench) {}
+
+  absl::Status Run() {
+    std::set<std::tuple<std::string, std::string, int>> finished;
+    for (const Sample& sample : stored_.samples)
+      finished.emplace(sample.case_name, sample.variant, sample.run);
+    for (const std::vector<Trial>& batch : plan_.batches) {
+      for (const Trial& trial : batch) {
+        if (finished.contains({plan_.cases[trial.case_index].name,
+                               plan_.variants[trial.variant_index].name,
+                               trial.run}) ||
+            IsOutOfReach(plan_, trial, stored_.samples))
+          continue;
+        RETURN_IF_ERROR(Measure(trial, batch));
+      }
+      bench_->Clear();
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  // The same for every variant, so that they are sent the same requests. A
+  // search's rounds come after the runs.
+  uint64_t SeedOf(int run) const {
+    return plan_.options.seed * 2 * kMostRuns + run;
+  }
+
+  std::string Figure(const Sample& sample) const {
+    const auto value = sample.metrics.find(headline_.name);
+    return Printable(headline_.title + " " +
+                     (value == sample.metrics.end()
+                          ? "not reported"
+                          : FormatQuantity(value->second, headline_.unit)));
+  }
+
+  absl::Status Measure(const Trial& trial, const std::vector<Trial>& batch) {
+    const Case& of = plan_.cases[trial.case_index];
+    Variant variant = plan_.variants[trial.variant_index];
+    if (variant.tuned) {
+      ASSIGN_OR_RETURN(const Tuning tuning,
+                       TuningOf(of, SearchedCase(plan_, batch)));
+      ASSIGN_OR_RETURN(variant, variant.With(tuning.parameters));
+    }
+    ASSIGN_OR_RETURN(
+        const Observation seen,
+        bench_->Observe(of, variant, SeedOf(trial.run), options_.trace));
+    ASSIGN_OR_RETURN(Sample sample,
+                     MakeSample(plan_.experiment, of, variant, seen));
+    sample.run = trial.run;
+    if (seen.profile && trial.run == 1)
+      RETURN_IF_ERROR(SaveTrace(*seen.profile, sample, options_.out, writer_));
+    RETURN_IF_ERROR(writer_->Append(sample));
+    std::cerr << absl::StrFormat(
+        "[%d/%d] %s %s: %s\n", stored_.samples.size() + 1, plan_.samples(),
+        Printable(of.name), variant.name, Figure(sample));
+    const Objective& objective = plan_.options.objective;
+    if (!objective.empty() && !sample.metrics.contains(objective.metric))
+      return BadInput("this experiment does not report ",
+                      Printable(objective.metric));
+    stored_.samples.push_back({.case_name = of.name,
+                               .variant = variant.name,
+                               .metrics = std::move(sample.metrics)});
+    return absl::OkStatus();
+  }
+
+  // Stored, or else chosen now.
+  absl::StatusOr<Tuning> TuningOf(const Case& of, const Case& searched) {
+    if (const auto known =
+            std::ranges::find(stored_.tunings, of.name, &Tuning::case_name);
+        known != stored_.tunings.end())
+      return *known;
+    ASSIGN_OR_RETURN(Tuning tuning, Tune(of, searched));
+    tuning.case_name = of.name;
+    RETURN_IF_ERROR(writer_->Append(tuning));
+    std::cerr << "tuned in " << Printable(of.name) << " is "
+              << TuningAsText(tuning.parameters) << "\n";
+    return stored_.tunings.emplace_back(std::move(tuning));
+  }
+
+  absl::StatusOr<Tuning> Tune(const Case& of, const Case& searched) {
+    if (plan_.options.tuned) return Tuning{.parameters = *plan_.options.tuned};
+    const TuningSpace space = {.metric = headline_,
+                               .base_slice = HostHasSwitch(kBaseSlice),
+                               .thread_slice = HostHasThreadSlices()};
+    const TryParameters attempt = [&](const Parameters& parameters, int round) {
+      return Try(ForSearch(of), parameters, round);
+    };
+    if (&of == &searched) {
+      if (!space.base_slice)
+        std::cerr << "warning: debugfs has no sched/base_slice_ns here, so "
+                     "tuned cannot try it\n";
+      if (!space.thread_slice)
+        std::cerr << "warning: a thread can have its own slice only from Linux "
+                     "6.12, so tuned cannot try one\n";
+      return SearchTuning(space, attempt);
+    }
+    ASSIGN_OR_RETURN(const Tuning first, TuningOf(searched, searched));
+    // An operator tunes for contention, and keeps that when the host is quiet.
+    if (!of.contended()) return Tuning{.parameters = first.parameters};
+    return RunOffTuning(space, first, attempt);
+  }
+
+  absl::StatusOr<std::optional<Sample>> Try(const Case& of,
+                                            const Parameters& parameters,
+                                            int round) {
+    ASSIGN_OR_RETURN(const Variant variant, Variant().With(parameters));
+    ASSIGN_OR_RETURN(
+        const Observation seen,
+        bench_->Observe(of, variant, SeedOf(kMostRuns + round), false));
+    const absl::StatusOr<Sample> sample =
+        MakeSample(plan_.experiment, of, variant, seen);
+    if (absl::IsOutOfRange(sample.status())) return std::nullopt;
+    RETURN_IF_ERROR(sample.status());
+    std::cerr << absl::StrFormat("tuning %s with %s: %s\n", Printable(of.name),
+                                 TuningAsText(parameters), Figure(*sample));
+    return *sample;
+  }
+
+  const Plan& plan_;
+  const RunOptions& options_;
+  const Metric headline_;
+  Results stored_;
+  ResultsWriter* writer_;
+  Bench* bench_;
+};
+
 }  // namespace
 
 absl::Status CheckHost(const Plan& plan) {
+  const Experiment& experiment = plan.experiment;
   RETURN_IF_ERROR(CheckKvm());
-  if (const size_t have = HostCpus(plan).size();
-      std::cmp_less(have, plan.experiment.host_cpus)) {
-    return CannotRunHere("the experiment needs ", plan.experiment.host_cpus,
-                         " host CPUs and there are ", have,
-                         "; add --lab to use an emulated host");
+  if (const size_t have = AllowedCpus().size();
+      std::cmp_less(have, experiment.total_cpus())) {
+    return CannotRunHere(
+        "the experiment needs ", experiment.host_cpus, " host CPUs",
+        experiment.served()
+            ? absl::StrCat(" and ", experiment.client_cpus, " for its client,")
+            : "",
+        " and there are ", have, "; add --lab to use an emulated host");
   }
+  if (experiment.served()) RETURN_IF_ERROR(CheckLinks());
   ASSIGN_OR_RETURN(HostSwitches switches, HostSwitches::Acquire());
-  for (const Variant& variant : plan.variants)
+  for (Variant variant : plan.variants) {
+    if (variant.tuned && plan.options.tuned) {
+      ASSIGN_OR_RETURN(variant, variant.With(*plan.options.tuned));
+    }
+    if (variant.thread_slice_ns && !HostHasThreadSlices())
+      return CannotRunHere(kThreadSlice,
+                           " needs Linux 6.12 or later on the host");
     RETURN_IF_ERROR(switches.Apply(variant));
+  }
   return Cgroup::CreateRoot().status();
 }
 
@@ -165,47 +203,20 @@ absl::Status RunPlan(const Plan& plan, const RunOptions& options) {
   ASSIGN_OR_RETURN(HostSwitches switches, HostSwitches::Acquire());
   RunHeader header = MakeHeader(plan, options.files, switches);
   header.environment["traced"] = options.trace ? "yes" : "no";
-  std::set<SampleKey> finished;
+  Results stored;
   if (options.resume) {
-    ASSIGN_OR_RETURN(finished, Finished(header, options.out));
+    ASSIGN_OR_RETURN(stored, ReadResults(options.out));
+    RETURN_IF_ERROR(WithContext(CheckSameRun(stored.header, header),
+                                "cannot resume " + options.out.string()));
   }
   ASSIGN_OR_RETURN(ResultsWriter writer,
                    options.resume ? ResultsWriter::Resume(options.out)
                                   : ResultsWriter::Create(options.out, header));
   ASSIGN_OR_RETURN(const Cgroup root, Cgroup::CreateRoot());
-  const std::vector<int> cpus = HostCpus(plan);
-  Fleet fleet(options.files, &root, cpus, options.out / "logs",
-              options.timeout);
-
-  const size_t total =
-      plan.cases.size() * plan.variants.size() * plan.experiment.runs;
-  size_t done = finished.size();
-  for (const std::vector<Trial>& batch : plan.batches) {
-    for (const Trial& trial : Remaining(plan, batch, finished)) {
-      const Case& of = plan.cases[trial.case_index];
-      const Variant& variant = plan.variants[trial.variant_index];
-      RETURN_IF_ERROR(switches.Apply(variant));
-      ASSIGN_OR_RETURN(const std::vector<Guest*> guests,
-                       fleet.Muster(GuestsOf(plan.experiment, of, variant)));
-      ASSIGN_OR_RETURN(
-          const Observation seen,
-          RunTrial(plan.experiment, of, variant, guests, cpus, options.timeout,
-                   options.trace && trial.run > 0));
-      if (trial.run == 0) continue;
-      ASSIGN_OR_RETURN(
-          Sample sample,
-          MakeSample(of, variant, plan.experiment.host_cpus, seen));
-      sample.run = trial.run;
-      if (seen.profile && trial.run == 1)
-        RETURN_IF_ERROR(SaveTrace(*seen.profile, sample, options.out, &writer));
-      RETURN_IF_ERROR(writer.Append(sample));
-      std::cerr << absl::StrFormat(
-          "[%d/%d] %s %s: %.0f %s\n", ++done, total, of.name, variant.name,
-          sample.metrics["throughput"], header.throughput_unit);
-    }
-    fleet.Dismiss();
-  }
-  return absl::OkStatus();
+  Bench bench(&plan.experiment,
+              {options.files, options.out / "logs", options.timeout}, &switches,
+              &root);
+  return Runner(plan, options, std::move(stored), &writer, &bench).Run();
 }
 
 }  // namespace pvslice

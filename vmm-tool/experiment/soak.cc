@@ -100,17 +100,21 @@ absl::Status StartTorture(Vm& vm, size_t turn) {
                              kLocks[turn % kLocks.size()],
                              " nwriters_stress=4 stutter=0 shuffle_interval=0 "
                              "rt_boost=0 long_hold=1 verbose=0")));
-  RETURN_IF_ERROR(vm.Send({{"op", "run"},
-                           {"workload", turn % 2 == 0 ? "futex" : "user-locks"},
-                           {"threads", kSoakVcpus + 1},
-                           {"user_lock", "asking"}}));
-  return vm.Expect("begin", Patience()).status();
+  Job job = {.workload = turn % 2 == 0 ? "futex" : "user-locks",
+             .user_lock = "asking",
+             .until_stopped = true};
+  ASSIGN_OR_RETURN(job.settings,
+                   WorkloadNamed(job.workload)
+                       .Complete({{"threads", absl::StrCat(kSoakVcpus + 1)},
+                                  {"warmup", "0"}}));
+  RETURN_IF_ERROR(vm.Send(request::Run{job}));
+  return vm.Expect<event::Begin>(Patience()).status();
 }
 
 absl::Status StopTorture(Vm& vm) {
-  RETURN_IF_ERROR(vm.Send({{"op", "stop"}}));
-  for (const char* event : {"end", "result"})
-    RETURN_IF_ERROR(vm.Expect(event, Patience()).status());
+  RETURN_IF_ERROR(vm.Send(request::Stop()));
+  RETURN_IF_ERROR(vm.Expect<event::End>(Patience()).status());
+  RETURN_IF_ERROR(vm.Expect<event::Result>(Patience()).status());
   // Lockdep turns itself off at its first finding, or when its tables are full.
   return Shell(
       vm, "rmmod locktorture && grep -q 'debug_locks: *1' /proc/lockdep_stats");

@@ -8,9 +8,9 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
+#include "base/parse.h"
 #include "base/status.h"
 #include "build/workspace.h"
-#include "experiment/settings.h"
 
 namespace pvslice {
 namespace {

@@ -5,58 +5,59 @@
 
 #include "base/interrupt.h"
 #include "base/status.h"
-#include "experiment/realtime_probe.h"
 #include "experiment/tracer.h"
+#include "vm/thread_slice.h"
 
 namespace pvslice {
 namespace {
 
-Json RunRequest(const Experiment& experiment, const Settings& settings,
-                const Variant& variant) {
-  return {{"op", "run"},
-          {"workload", experiment.workload},
-          {"threads", settings.threads},
-          {"producers", settings.producers},
-          {"consumers", settings.consumers},
-          {"size", settings.size},
-          {"in_flight", settings.in_flight},
-          {"rate", settings.rate},
-          {"abuse", settings.abuse},
-          {"user_lock", variant.user_lock},
-          {"wake_q", variant.wake_q},
-          {"command", experiment.command},
-          {"warmup", absl::ToDoubleSeconds(settings.warmup)},
-          {"time", absl::ToDoubleSeconds(settings.time)}};
+// The first guest times the trial; the others run until they are told to stop.
+absl::StatusOr<Job> JobOf(const TrialSpec& trial, int seat) {
+  const Case& of = trial.of;
+  const int neighbour = seat - 1 - of.crowd.peers;
+  const bool copy = neighbour < 0 || of.settings.neighbour == "copy";
+  const Workload& workload =
+      copy ? *trial.experiment->workload : WorkloadNamed(of.settings.neighbour);
+  Job job = {.workload = workload.name,
+             .seed = trial.seed * kMostSeats + seat,
+             .until_stopped = seat > 0};
+  SettingTexts settings;
+  if (copy) {
+    settings = of.values;
+    job.programs = trial.experiment->programs;
+    job.user_lock = trial.variant.user_lock;
+    job.wake_q = trial.variant.wake_q;
+  }
+  if (seat > 0) settings["warmup"] = "0";
+  if (neighbour >= 0) {
+    const int threads = of.crowd.neighbour_threads[neighbour];
+    if (!copy || threads < of.crowd.neighbour_cpus)
+      settings["threads"] = absl::StrCat(threads);
+  }
+  ASSIGN_OR_RETURN(job.settings, workload.Complete(settings));
+  return job;
 }
 
-// With no time set, it runs until it is told to stop.
-Json NeighbourRequest(const Experiment& experiment, const Settings& settings,
-                      const Variant& variant, int threads) {
-  Json request = RunRequest(experiment, settings,
-                            settings.neighbour == "copy" ? variant : Variant());
-  request["warmup"] = 0;
-  request["time"] = 0;
-  if (settings.neighbour != "copy") request["workload"] = settings.neighbour;
-  if (settings.neighbour != "copy" || threads < settings.cpus)
-    request["threads"] = threads;
-  return request;
-}
-
-absl::Status Place(const Case& of, const std::vector<Guest*>& guests,
-                   const std::vector<int>& host_cpus) {
-  const Settings& settings = of.settings;
-  for (int seat = 0; seat < std::ssize(guests); ++seat) {
-    std::vector<int> cpus = host_cpus;
+absl::Status Place(const TrialSpec& trial) {
+  const CaseSettings& settings = trial.of.settings;
+  for (int seat = 0; seat < std::ssize(trial.guests); ++seat) {
+    Guest& guest = *trial.guests[seat];
+    const bool measured = seat <= trial.of.crowd.peers;
+    std::vector<int> cpus = trial.host_cpus;
     std::rotate(
         cpus.begin(),
-        cpus.begin() + FirstCpu(of, seat, static_cast<int>(cpus.size())),
+        cpus.begin() + FirstCpu(trial.of, seat, static_cast<int>(cpus.size())),
         cpus.end());
+    RETURN_IF_ERROR(guest.vm->PlaceVcpus(cpus, settings.placement == "pinned"));
     RETURN_IF_ERROR(
-        guests[seat]->vm->PlaceVcpus(cpus, settings.placement == "pinned"));
-    RETURN_IF_ERROR(
-        seat == 0
-            ? guests[seat]->cgroup.SetLimits(settings.weight, settings.quota)
-            : guests[seat]->cgroup.SetLimits(settings.neighbour_weight, 0));
+        measured ? guest.cgroup.SetLimits(settings.weight, settings.quota)
+                 : guest.cgroup.SetLimits(settings.neighbour_weight, 0));
+    const int slice_ns =
+        measured ? trial.variant.thread_slice_ns.value_or(0) : 0;
+    if (std::exchange(guest.thread_slice_ns, slice_ns) != slice_ns) {
+      RETURN_IF_ERROR(SetThreadSlices(guest.vm->vcpu_threads(), slice_ns));
+      RETURN_IF_ERROR(SetThreadSlices(VhostThreads(guest.vm->pid()), slice_ns));
+    }
   }
   return absl::OkStatus();
 }
@@ -64,16 +65,19 @@ absl::Status Place(const Case& of, const std::vector<Guest*>& guests,
 struct Snapshot {
   absl::Duration at;
   std::vector<absl::Duration> cpu_times;  // By seat.
-  Counters counters;
+  Counters counters;                      // Of the measured guests together.
 };
 
-absl::StatusOr<Snapshot> TakeSnapshot(const std::vector<Guest*>& guests) {
+absl::StatusOr<Snapshot> TakeSnapshot(const TrialSpec& trial) {
   Snapshot snapshot = {.at = MonotonicNow()};
-  for (const Guest* guest : guests) {
+  for (const Guest* guest : trial.guests) {
     ASSIGN_OR_RETURN(snapshot.cpu_times.emplace_back(),
                      guest->cgroup.CpuTime());
   }
-  ASSIGN_OR_RETURN(snapshot.counters, guests.front()->stats.Read());
+  for (int seat = 0; seat <= trial.of.crowd.peers; ++seat) {
+    ASSIGN_OR_RETURN(const Counters counters, trial.guests[seat]->stats.Read());
+    for (const auto& [name, count] : counters) snapshot.counters[name] += count;
+  }
   return snapshot;
 }
 
@@ -81,15 +85,10 @@ absl::StatusOr<TracedThreads> ThreadsOf(const std::vector<Guest*>& guests,
                                         absl::Duration timeout) {
   Guest& measured = *guests.front();
   if (!measured.wait_loops) {
-    RETURN_IF_ERROR(measured.vm->Send({{"op", "symbols"}}));
-    ASSIGN_OR_RETURN(const Json answer,
-                     measured.vm->Expect("symbols", timeout));
-    std::vector<WaitLoop>& loops = measured.wait_loops.emplace();
-    for (const auto& [start, end, for_ipi] :
-         Field<std::vector<std::tuple<uint64_t, uint64_t, bool>>>(answer,
-                                                                  "loops")) {
-      loops.push_back({start, end, for_ipi});
-    }
+    RETURN_IF_ERROR(measured.vm->Send(request::Symbols()));
+    ASSIGN_OR_RETURN(event::WaitLoops found,
+                     measured.vm->Expect<event::WaitLoops>(timeout));
+    measured.wait_loops = std::move(found.loops);
   }
   TracedThreads threads = {.measured = measured.vm->vcpu_threads(),
                            .loops = *measured.wait_loops};
@@ -100,63 +99,65 @@ absl::StatusOr<TracedThreads> ThreadsOf(const std::vector<Guest*>& guests,
 
 }  // namespace
 
-absl::StatusOr<Observation> RunTrial(const Experiment& experiment,
-                                     const Case& of, const Variant& variant,
-                                     const std::vector<Guest*>& guests,
-                                     const std::vector<int>& host_cpus,
-                                     absl::Duration timeout, bool trace) {
-  const Settings& settings = of.settings;
-  RETURN_IF_ERROR(Place(of, guests, host_cpus));
-
+absl::StatusOr<Observation> RunTrial(const TrialSpec& trial) {
+  const CaseSettings& settings = trial.of.settings;
+  const std::vector<Guest*>& guests = trial.guests;
+  const absl::Duration timeout = trial.timeout;
+  RETURN_IF_ERROR(Place(trial));
   TracedThreads threads;
   std::unique_ptr<Tracer> tracer;
-  if (trace) {
+  if (trial.trace) {
     ASSIGN_OR_RETURN(threads, ThreadsOf(guests, timeout));
-    ASSIGN_OR_RETURN(tracer, Tracer::Create(threads.measured, host_cpus));
+    ASSIGN_OR_RETURN(tracer, Tracer::Create(threads.measured, trial.host_cpus));
   }
 
-  Observation seen;
-  for (size_t seat = 1; seat < guests.size(); ++seat) {
-    Guest& guest = *guests[seat];
-    RETURN_IF_ERROR(guest.vm->Send(NeighbourRequest(
-        experiment, settings, variant, of.neighbour_threads[seat - 1])));
-    RETURN_IF_ERROR(guest.vm->Expect("begin", timeout).status());
-    ASSIGN_OR_RETURN(const absl::Duration so_far, guest.cgroup.CpuTime());
-    seen.neighbours.push_back({.own_cpu_time = -so_far});
+  // The neighbours start first and stop last, so no measured guest is without
+  // them.
+  Observation seen = {.guests = std::vector<GuestObservation>(guests.size())};
+  for (int seat = static_cast<int>(guests.size()) - 1; seat >= 0; --seat) {
+    Peer& driver = guests[seat]->driver();
+    ASSIGN_OR_RETURN(Job job, JobOf(trial, seat));
+    RETURN_IF_ERROR(driver.Send(request::Run{std::move(job)}));
+    RETURN_IF_ERROR(
+        driver.Expect<event::Begin>(settings.warmup + timeout).status());
+    ASSIGN_OR_RETURN(const absl::Duration so_far,
+                     guests[seat]->cgroup.CpuTime());
+    seen.guests[seat].own_cpu_time = -so_far;
   }
-
-  Vm& measured = *guests.front()->vm;
-  RETURN_IF_ERROR(measured.Send(RunRequest(experiment, settings, variant)));
-  RETURN_IF_ERROR(measured.Expect("begin", settings.warmup + timeout).status());
   std::optional<RealtimeProbe> probe;
-  if (settings.realtime == "on") probe.emplace(host_cpus);
-  ASSIGN_OR_RETURN(const Snapshot before, TakeSnapshot(guests));
+  if (settings.realtime) probe.emplace(trial.host_cpus);
+  ASSIGN_OR_RETURN(const Snapshot before, TakeSnapshot(trial));
   if (tracer) RETURN_IF_ERROR(tracer->Start());
-  RETURN_IF_ERROR(measured.Expect("end", settings.time + timeout).status());
+  RETURN_IF_ERROR(guests.front()
+                      ->driver()
+                      .Expect<event::End>(settings.time + timeout)
+                      .status());
   if (tracer) RETURN_IF_ERROR(tracer->Stop());
-  ASSIGN_OR_RETURN(const Snapshot after, TakeSnapshot(guests));
+  ASSIGN_OR_RETURN(const Snapshot after, TakeSnapshot(trial));
   if (probe) {
     ASSIGN_OR_RETURN(seen.realtime, probe->Finish());
   }
 
-  for (size_t seat = 1; seat < guests.size(); ++seat) {
-    Guest& guest = *guests[seat];
-    NeighbourObservation& neighbour = seen.neighbours[seat - 1];
-    neighbour.cpu_time = after.cpu_times[seat] - before.cpu_times[seat];
-    RETURN_IF_ERROR(guest.vm->Send({{"op", "stop"}}));
-    RETURN_IF_ERROR(guest.vm->Expect("end", timeout).status());
-    ASSIGN_OR_RETURN(const absl::Duration so_far, guest.cgroup.CpuTime());
-    neighbour.own_cpu_time += so_far;
-    ASSIGN_OR_RETURN(neighbour.result, guest.vm->Expect("result", timeout));
+  for (size_t seat = 0; seat < guests.size(); ++seat) {
+    if (seat > 0) {
+      RETURN_IF_ERROR(guests[seat]->driver().Send(request::Stop()));
+      RETURN_IF_ERROR(
+          guests[seat]->driver().Expect<event::End>(timeout).status());
+    }
+    ASSIGN_OR_RETURN(const absl::Duration so_far,
+                     guests[seat]->cgroup.CpuTime());
+    seen.guests[seat].own_cpu_time += so_far;
+    seen.guests[seat].cpu_time = after.cpu_times[seat] - before.cpu_times[seat];
   }
-  ASSIGN_OR_RETURN(seen.result, measured.Expect("result", timeout));
-
+  for (size_t seat = 0; seat < guests.size(); ++seat) {
+    ASSIGN_OR_RETURN(seen.guests[seat].result,
+                     guests[seat]->driver().Expect<event::Result>(timeout));
+  }
   if (tracer) {
     ASSIGN_OR_RETURN(const std::vector<TraceEvent> events, tracer->Read());
     seen.profile = MakeProfile(events, threads);
   }
   seen.elapsed = after.at - before.at;
-  seen.cpu_time = after.cpu_times.front() - before.cpu_times.front();
   seen.counters = Increase(before.counters, after.counters);
   return seen;
 }

@@ -3,21 +3,23 @@
 #ifndef PVSLICE_EXPERIMENT_TRIAL_H_
 #define PVSLICE_EXPERIMENT_TRIAL_H_
 
-#include <vector>
-
-#include "absl/status/statusor.h"
 #include "experiment/fleet.h"
 #include "experiment/metrics.h"
 
 namespace pvslice {
 
-// `guests` is the measured guest and then its neighbours. `timeout` is how much
-// longer than planned any step may take.
-absl::StatusOr<Observation> RunTrial(const Experiment& experiment,
-                                     const Case& of, const Variant& variant,
-                                     const std::vector<Guest*>& guests,
-                                     const std::vector<int>& host_cpus,
-                                     absl::Duration timeout, bool trace);
+struct TrialSpec {
+  const Experiment* experiment = nullptr;
+  Case of;
+  Variant variant;
+  std::vector<Guest*> guests;  // By seat.
+  std::vector<int> host_cpus;
+  absl::Duration timeout;  // How much longer than planned any step may take.
+  uint64_t seed = 0;
+  bool trace = false;
+};
+
+absl::StatusOr<Observation> RunTrial(const TrialSpec& trial);
 
 }  // namespace pvslice
 

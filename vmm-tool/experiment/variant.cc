@@ -6,8 +6,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
+#include "base/parse.h"
 #include "base/status.h"
-#include "experiment/settings.h"
 
 namespace pvslice {
 namespace {
@@ -15,6 +15,7 @@ namespace {
 std::vector<Variant> AllVariants() {
   return {{.name = "no-ple", .pause_exits = false},
           {.name = "stock"},
+          {.name = "tuned", .tuned = true},
           {.name = "observe", .pv_guest = true},
           {.name = "yield", .ranked_yield = true},
           {.name = "slice",
@@ -38,6 +39,25 @@ std::vector<Variant> AllVariants() {
 
 }  // namespace
 
+absl::StatusOr<Variant> Variant::With(const Parameters& more) const {
+  Variant other = *this;
+  for (const auto& [key, value] : more) {
+    if (key == kThreadSlice) {
+      // The range of sched_setattr(), which would round the rest in silence.
+      const absl::StatusOr<int> ns = ParseInteger(value, 100'000, 100'000'000);
+      RETURN_IF_ERROR(WithContext(ns.status(), key));
+      other.thread_slice_ns = thread_slice_ns.value_or(*ns);
+    } else if (key == kPvSchedYield) {
+      const absl::StatusOr<bool> on = ParseSwitch(value);
+      RETURN_IF_ERROR(WithContext(on.status(), key));
+      other.pv_sched_yield = pv_sched_yield.value_or(*on);
+    } else {
+      other.parameters.emplace(key, value);
+    }
+  }
+  return other;
+}
+
 std::vector<std::string> VariantNames() {
   std::vector<std::string> names;
   for (const Variant& variant : AllVariants()) names.push_back(variant.name);
@@ -54,6 +74,7 @@ absl::StatusOr<Variant> FindVariant(const std::string& name) {
                    Choose("variant", parts[0], names));
   Variant variant =
       variants[std::find(names.begin(), names.end(), chosen) - names.begin()];
+  Parameters parameters;
   for (size_t i = 1; i < parts.size(); ++i) {
     const std::vector<std::string> sides = absl::StrSplit(parts[i], '=');
     const auto is_word = [](const std::string& text) {
@@ -65,11 +86,11 @@ absl::StatusOr<Variant> FindVariant(const std::string& name) {
       return BadInput("in the variant \"", name,
                       "\", write each parameter as @NAME=VALUE");
     }
-    variant.parameters[sides[0]] = sides[1];
+    parameters[absl::AsciiStrToLower(sides[0])] = sides[1];
     variant.name += "@" + parts[i];
   }
   if (control) variant.name += "#2";
-  return variant;
+  return variant.With(parameters);
 }
 
 }  // namespace pvslice

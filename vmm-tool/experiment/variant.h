@@ -4,12 +4,21 @@
 #define PVSLICE_EXPERIMENT_VARIANT_H_
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 
 namespace pvslice {
+
+using Parameters = std::map<std::string, std::string>;
+
+// The parameters that are not the kvm module's. The first is the scheduler's,
+// and the others are the measured guests'.
+inline constexpr const char* kBaseSlice = "base_slice_ns";
+inline constexpr const char* kThreadSlice = "thread_slice_ns";
+inline constexpr const char* kPvSchedYield = "pv_sched_yield";
 
 struct Variant {
   std::string name;
@@ -20,18 +29,23 @@ struct Variant {
   bool wake_q = true;         // The guest's pv_slice.wake_q
   // What user-locks contends on: "plain", "asking" or "adaptive".
   std::string user_lock = "plain";
-  // Further parameters of the kvm module, which take precedence.
-  std::map<std::string, std::string> parameters;
+  // Further switches of the host, which take precedence.
+  Parameters parameters;
+  std::optional<int> thread_slice_ns;  // For the vCPU and vhost threads.
+  std::optional<bool> pv_sched_yield;
+  bool tuned = false;  // Each case adds the parameters that a search chooses.
 
   bool needs_patched_host() const {
     return pv_guest || extension || ranked_yield;
   }
+  // With those of `more` that it does not set itself.
+  absl::StatusOr<Variant> With(const Parameters& more) const;
 };
 
 std::vector<std::string> VariantNames();
 
 // "stock#2" is `stock` again, as an A/A control. "full@slice_ns=20000" is
-// `full` with that parameter of the kvm module.
+// `full` with that parameter.
 absl::StatusOr<Variant> FindVariant(const std::string& name);
 
 }  // namespace pvslice

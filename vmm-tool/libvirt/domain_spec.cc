@@ -47,6 +47,16 @@ std::string DomainDevices(const VmSpec& spec,
 )",
                           DiskFormat(spec.own.disk), XmlEscape(spec.own.disk));
   }
+  if (!spec.link_device.empty()) {
+    absl::StrAppendFormat(&xml, R"(    <interface type='ethernet'>
+      <target dev='%s'/>
+      <model type='virtio'/>
+      <driver name='vhost'/>
+      <rom enabled='no'/>
+    </interface>
+)",
+                          spec.link_device);
+  }
   return xml;
 }
 

@@ -45,7 +45,7 @@ absl::Status OwnGuest::Validate() const {
 
 bool HasPci(const VmSpec& spec) {
   return !spec.emulation.empty() || !spec.own.kernel.empty() ||
-         !spec.own.disk.empty();
+         !spec.own.disk.empty() || !spec.link_device.empty();
 }
 
 std::string DiskFormat(const Path& disk) {
@@ -68,6 +68,7 @@ std::string KernelCommandLine(const VmSpec& spec) {
       spec.own.initrd.empty() ? ""
                               : absl::StrCat(" rdinit=", kInitBesideOwnInitrd),
       spec.own.disk.empty() ? "" : " pvslice.disk",
+      spec.link_device.empty() ? "" : " pvslice.link",
       spec.append.empty() ? "" : " ", spec.append);
 }
 
@@ -112,6 +113,11 @@ std::vector<std::string> QemuCommand(const VmSpec& spec, int qmp_fd,
                                DiskFormat(spec.own.disk),
                                ",file=", QemuEscape(spec.own.disk)));
     add("-device", "virtio-blk-pci,drive=disk");
+  }
+  if (!spec.link_device.empty()) {
+    add("-netdev", "tap,id=link,script=no,downscript=no,vhostforce=on,ifname=" +
+                       spec.link_device);
+    add("-device", "virtio-net-pci,netdev=link,romfile=");
   }
   return argv;
 }

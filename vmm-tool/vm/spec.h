@@ -49,6 +49,7 @@ struct VmSpec {
   int memory_mib = 256;
   std::string append;  // Added to the kernel command line.
   GuestFeatures features;
+  std::string link_device;  // A tap device to make for its network, if any.
   // The machine type, accelerator and CPU of an emulated PC with PCI. Without
   // them, it is a guest of KVM with `features`.
   std::vector<std::string> emulation;
@@ -62,6 +63,7 @@ struct VmSpec {
 };
 
 // A q35, which any distribution's kernel has drivers for, and not a microvm.
+// vhost needs it too: it interrupts a guest directly only through MSI-X.
 bool HasPci(const VmSpec& spec);
 
 // "qcow2" or "raw", by its first bytes.

@@ -32,9 +32,9 @@ std::string ConsoleExcerpt(const Path& log) {
 }  // namespace
 
 Vm::Vm(VmSpec spec, std::unique_ptr<Machine> machine, Fd agent)
-    : spec_(std::move(spec)),
-      machine_(std::move(machine)),
-      agent_(std::move(agent)) {}
+    : Peer(std::move(agent)),
+      spec_(std::move(spec)),
+      machine_(std::move(machine)) {}
 
 absl::StatusOr<std::unique_ptr<Vm>> Vm::Create(const VmSpec& spec) {
   RETURN_IF_ERROR(MakeDirectories(spec.console_log.parent_path()));
@@ -49,9 +49,9 @@ absl::StatusOr<std::unique_ptr<Vm>> Vm::Create(const VmSpec& spec) {
   return vm;
 }
 
-absl::StatusOr<Json> Vm::Boot() {
+absl::StatusOr<event::Ready> Vm::Boot() {
   RETURN_IF_ERROR(Resume());
-  return Expect("ready", spec_.boot_timeout);
+  return Expect<event::Ready>(spec_.boot_timeout);
 }
 
 absl::Status Vm::Explain(const absl::Status& status) {
@@ -64,13 +64,8 @@ absl::Status Vm::Explain(const absl::Status& status) {
     message = PrintableLines(machine_->CauseOfDeath());
     if (message.empty()) message = "it panicked or shut down";
   }
-  if (const std::string console = ConsoleExcerpt(spec_.console_log);
-      !console.empty()) {
-    absl::StrAppend(&message, "\n", console);
-  }
-  return {status.code(),
-          absl::StrCat(spec_.name, ": ", message, "\nThe console log is ",
-                       spec_.console_log.string())};
+  return WithConsole({status.code(), absl::StrCat(spec_.name, ": ", message)},
+                     spec_.console_log);
 }
 
 absl::StatusOr<Json> Vm::Qmp(const std::string& command,
@@ -90,53 +85,32 @@ absl::Status Vm::PlaceVcpus(const std::vector<int>& cpus, bool pinned) {
   return absl::OkStatus();
 }
 
-absl::Status Vm::Send(const Json& request) {
-  const absl::Status status = agent_.Send(request);
-  return status.ok() ? status : Explain(absl::AbortedError(status.message()));
-}
-
-absl::StatusOr<Json> Vm::Receive(absl::Duration timeout) {
-  absl::StatusOr<Json> message = agent_.Receive(timeout);
-  RETURN_IF_ERROR(Explain(message.status()));
-  if (Field<std::string>(*message, "event") == "error") {
-    return Explain(Failed(Field<std::string>(*message, "message")));
-  }
-  return message;
-}
-
-absl::StatusOr<Json> Vm::Expect(const std::string& event,
-                                absl::Duration timeout) {
-  ASSIGN_OR_RETURN(Json message, Receive(timeout));
-  if (const auto got = Field<std::string>(message, "event"); got != event) {
-    return Explain(
-        Failed("the agent said \"", got, "\" in place of \"", event, "\""));
-  }
-  return message;
-}
-
 absl::StatusOr<int> Vm::Run(const GuestCommand& command,
                             absl::Duration patience) {
-  RETURN_IF_ERROR(Send({{"op", "exec"},
-                        {"argv", command.argv},
-                        {"root", command.root.string()},
-                        {"directory", command.directory.string()},
-                        {"environment", command.environment},
-                        {"on_console", command.on_console}}));
+  RETURN_IF_ERROR(
+      Send(request::Exec{command.argv, command.root, command.directory,
+                         command.environment, command.on_console}));
   const absl::Duration end = MonotonicNow() + command.limit;
   while (true) {
     if (MonotonicNow() > end)
       return Explain(TimedOut("`", command.argv.back(), "` has not ended"));
-    ASSIGN_OR_RETURN(const Json message, Receive(patience));
-    if (Field<std::string>(message, "event") == "exit") {
-      return Field<int>(message, "status", kExitFailed) & 0xff;
-    }
+    ASSIGN_OR_RETURN(const Event message, Receive(patience));
+    if (const auto* exit = std::get_if<event::Exit>(&message))
+      return exit->status & 0xff;
     std::string data;
-    if (absl::Base64Unescape(Field<std::string>(message, "data"), &data)) {
-      RETURN_IF_ERROR(WriteAll(
-          Field<bool>(message, "stderr") ? STDERR_FILENO : STDOUT_FILENO,
-          data));
+    if (const auto* output = std::get_if<event::Output>(&message);
+        output != nullptr && absl::Base64Unescape(output->base64, &data)) {
+      RETURN_IF_ERROR(
+          WriteAll(output->is_stderr ? STDERR_FILENO : STDOUT_FILENO, data));
     }
   }
+}
+
+absl::Status WithConsole(const absl::Status& status, const Path& log) {
+  const std::string console = ConsoleExcerpt(log);
+  return {status.code(),
+          absl::StrCat(status.message(), console.empty() ? "" : "\n", console,
+                       "\nThe console log is ", log.string())};
 }
 
 absl::Status CheckKvm() {

@@ -9,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "base/json_lines.h"
+#include "protocol/peer.h"
 #include "vm/machine.h"
 #include "vm/spec.h"
 
@@ -24,13 +25,13 @@ struct GuestCommand {
 };
 
 // Every error quotes the end of the console, and names the log.
-class Vm {
+class Vm : public Peer {
  public:
   // Starts QEMU with the vCPUs stopped.
   static absl::StatusOr<std::unique_ptr<Vm>> Create(const VmSpec& spec);
 
   // Runs the guest until its agent speaks, and returns the agent's greeting.
-  absl::StatusOr<Json> Boot();
+  absl::StatusOr<event::Ready> Boot();
 
   absl::StatusOr<Json> Qmp(const std::string& command,
                            const Json& arguments = Json::object());
@@ -39,10 +40,6 @@ class Vm {
 
   // Puts vCPU i on the i-th of `cpus`, wrapping round, or every vCPU on all.
   absl::Status PlaceVcpus(const std::vector<int>& cpus, bool pinned);
-
-  // The agent's protocol is in guest/agent.h.
-  absl::Status Send(const Json& request);
-  absl::StatusOr<Json> Expect(const std::string& event, absl::Duration timeout);
 
   // The command's exit status. A guest that is silent for `patience` has hung:
   // the agent speaks up every few seconds.
@@ -54,14 +51,17 @@ class Vm {
 
  private:
   Vm(VmSpec spec, std::unique_ptr<Machine> machine, Fd agent);
-  absl::StatusOr<Json> Receive(absl::Duration timeout);
-  absl::Status Explain(const absl::Status& status);
+
+  absl::Status Explain(const absl::Status& status) override;
 
   VmSpec spec_;
   std::unique_ptr<Machine> machine_;
-  JsonLines agent_;
+
   std::vector<pid_t> vcpu_threads_;
 };
+
+// Adds the part of a console that says why, and the name of its log.
+absl::Status WithConsole(const absl::Status& status, const Path& log);
 
 // Exit code 77, naming --lab, unless /dev/kvm can be used.
 absl::Status CheckKvm();

@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// A guest that serves a client outside it.
+#include "results/store.h"
+#include "support/testing.h"
+
+namespace pvslice {
+namespace {
+
+using ServedGuest = ScratchTest;
+
+TEST_F(ServedGuest, RedisAnswersOverTheLinkAndAShortSliceShortensItsTail) {
+  const ProcessResult result =
+      RunTool({"run", "redis", "--lab", "--host-cpus=1", "--cpus=1", "--runs=1",
+               "--time=300ms", "--rate=800", "--cases=2x/placement=pinned",
+               "--variants=stock@base_slice_ns=20000000,tuned",
+               "--tuned=base_slice_ns=500000,thread_slice_ns=100000", "--out",
+               scratch()});
+  ASSERT_EQ(result.exit_status, 0) << result.error;
+  ASSERT_OK_AND_ASSIGN(const Results results, ReadResults(scratch()));
+  ASSERT_EQ(results.samples.size(), 2U);
+  const bool tuned_first = results.samples[0].variant == "tuned";
+  const auto& tuned = results.samples[tuned_first ? 0 : 1].metrics;
+  const auto& slow = results.samples[tuned_first ? 1 : 0].metrics;
+  EXPECT_NEAR(tuned.at("offered_rate"), slow.at("offered_rate"), 1e-6);
+  EXPECT_NEAR(tuned.at("throughput"), 800, 150);
+  EXPECT_LT(2 * tuned.at("latency_p99"), slow.at("latency_p99"));
+  EXPECT_EQ(results.tunings.at(0).parameters.at("thread_slice_ns"), "100000");
+  EXPECT_EQ(results.header.environment.at("client_cpus"), "1");
+}
+
+}  // namespace
+}  // namespace pvslice

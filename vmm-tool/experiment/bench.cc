@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "experiment/bench.h"
+
+#include "base/affinity.h"
+#include "experiment/trial.h"
+
+namespace pvslice {
+
+std::vector<int> GuestCpus(const Experiment& experiment) {
+  return AllowedCpus(experiment.host_cpus);
+}
+
+std::vector<int> ClientCpus(const Experiment& experiment) {
+  std::vector<int> cpus = AllowedCpus(experiment.total_cpus());
+  cpus.erase(cpus.begin(), cpus.begin() + std::ssize(GuestCpus(experiment)));
+  return cpus;
+}
+
+Bench::Bench(const Experiment* experiment, const BenchOptions& options,
+             HostSwitches* switches, const Cgroup* root)
+    : experiment_(experiment),
+      switches_(switches),
+      timeout_(options.timeout),
+      cpus_(GuestCpus(*experiment)),
+      fleet_(options.files, root, cpus_, options.logs, options.timeout,
+             ClientCpus(*experiment)) {}
+
+absl::StatusOr<Observation> Bench::Observe(const Case& of,
+                                           const Variant& variant,
+                                           uint64_t seed, bool trace) {
+  RETURN_IF_ERROR(switches_->Apply(variant));
+  ASSIGN_OR_RETURN(const std::vector<Guest*> guests,
+                   fleet_.Muster(GuestsOf(*experiment_, of, variant)));
+  TrialSpec trial = {experiment_, of, variant, guests, cpus_, timeout_};
+  // A guest's first run pays for page faults and compilation. A neighbour of
+  // our own has little of either.
+  bool rehearse = false;
+  bool briefly = true;
+  for (Guest* guest : guests) {
+    if (std::exchange(guest->rehearsed, true)) continue;
+    rehearse = true;
+    briefly &= !guest->works;
+  }
+  if (rehearse) {
+    TrialSpec rehearsal = trial;
+    if (briefly)
+      rehearsal.of = of.Lasting(absl::ZeroDuration(), absl::Milliseconds(20));
+    RETURN_IF_ERROR(RunTrial(rehearsal).status());
+  }
+  trial.seed = seed;
+  trial.trace = trace;
+  return RunTrial(trial);
+}
+
+}  // namespace pvslice

@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "experiment/forecast.h"
+
+#include <set>
+
+#include "absl/strings/str_join.h"
+#include "base/printable.h"
+#include "experiment/guests.h"
+#include "experiment/tuning.h"
+#include "results/quantity.h"
+#include "results/store.h"
+
+namespace pvslice {
+namespace {
+
+// Mann-Whitney's smallest p for three runs against three is 0.1.
+constexpr int kFewestSignificantRuns = 4;
+constexpr size_t kLargeSampleBytes = 12000;
+
+// Real seconds in the lab, as measured on one machine.
+constexpr double kLabStart = 10;
+constexpr double kLabBoot = 6;
+constexpr double kLabBusySecond = 8;   // With every CPU busy.
+constexpr double kLabQuietSecond = 4;  // With only a lightly loaded server.
+
+std::set<GuestKind> KindsOf(const Plan& plan, const std::vector<Trial>& batch) {
+  std::set<GuestKind> kinds;
+  for (const Trial& trial : batch) {
+    if (trial.run > 1) continue;
+    Variant variant = plan.variants[trial.variant_index];
+    const auto add = [&] {
+      for (const GuestKind& kind :
+           GuestsOf(plan.experiment, plan.cases[trial.case_index], variant))
+        kinds.insert(kind);
+    };
+    if (!variant.tuned || plan.searches()) add();
+    if (!variant.tuned) continue;
+    variant = variant
+                  .With(plan.options.tuned.value_or(
+                      Parameters{{kPvSchedYield, "off"}}))
+                  .value_or(variant);
+    add();
+  }
+  return kinds;
+}
+
+struct Length {
+  absl::Duration on_host;  // Of the samples alone.
+  absl::Duration in_lab;   // Of everything, in real time.
+};
+
+Length LengthOf(const Plan& plan) {
+  const Experiment& experiment = plan.experiment;
+  Length length = {.in_lab = absl::Seconds(kLabStart)};
+  const auto add = [&](const Case& of, int samples) {
+    const absl::Duration time =
+        (of.settings.warmup + of.settings.time) * samples;
+    length.on_host += time;
+    length.in_lab +=
+        time * (of.contended() || !experiment.served() ? kLabBusySecond
+                                                       : kLabQuietSecond);
+  };
+  for (const std::vector<Trial>& batch : plan.batches) {
+    const Case& searched = SearchedCase(plan, batch);
+    std::set<size_t> cases;
+    for (const Trial& trial : batch) {
+      const Case& of = plan.cases[trial.case_index];
+      add(of, 1);
+      if (!plan.searches() || !cases.insert(trial.case_index).second) continue;
+      add(ForSearch(of), &of == &searched ? kSearchSamples
+                         : of.contended() ? kRunOffSamples
+                                          : 0);
+    }
+    for (const GuestKind& kind : KindsOf(plan, batch)) {
+      length.in_lab += absl::Seconds(kLabBoot);
+      if (!kind.workload.empty())
+        length.in_lab += experiment.workload->start_in_lab;
+      if (kind.seat == 0) add(searched, 1);  // Its rehearsal.
+    }
+  }
+  return length;
+}
+
+std::string Roughly(absl::Duration time) {
+  return absl::FormatDuration(absl::Ceil(
+      time, time < absl::Minutes(2) ? absl::Seconds(1) : absl::Minutes(1)));
+}
+
+std::string DescribeCase(const Case& of) {
+  const CaseSettings& settings = of.settings;
+  std::string text =
+      absl::StrCat(of.name, ": ", settings.cpus, " ", settings.placement,
+                   " vCPUs, ", settings.memory, " MiB, ");
+  for (const auto& [name, value] : of.values) {
+    if (!settings.values().contains(name))
+      absl::StrAppend(&text, name, " ", value, ", ");
+  }
+  return absl::StrCat(
+      text, absl::FormatDuration(settings.warmup), " + ",
+      absl::FormatDuration(settings.time),
+      of.contended()
+          ? absl::StrCat(", beside ",
+                         absl::StrJoin(of.crowd.neighbour_threads, " + "), " ",
+                         settings.neighbour, " vCPUs")
+          : ", alone");
+}
+
+}  // namespace
+
+int PeakMemoryMib(const Plan& plan) {
+  int peak = 0;
+  for (const std::vector<Trial>& batch : plan.batches) {
+    int total = 0;
+    for (const GuestKind& kind : KindsOf(plan, batch)) total += kind.memory_mib;
+    peak = std::max(peak, total);
+  }
+  return peak;
+}
+
+std::vector<std::string> WarningsOf(const Plan& plan) {
+  const Experiment& experiment = plan.experiment;
+  std::vector<std::string> warnings;
+  for (const std::string& name : IgnoredSettings(experiment)) {
+    warnings.push_back(
+        absl::StrCat("the workload \"", experiment.workload->name,
+                     "\" has no setting \"", name, "\", so it is left out"));
+  }
+  if (experiment.runs < kFewestSignificantRuns && plan.variants.size() > 1) {
+    warnings.push_back(absl::StrCat("with fewer than ", kFewestSignificantRuns,
+                                    " runs no difference can be significant"));
+  }
+  if (plan.samples() * kLargeSampleBytes > kMostResultsBytes) {
+    warnings.push_back(absl::StrCat(
+        plan.samples(), " samples may pass the results' limit of ",
+        kMostResultsBytes >> 20, " MiB, where the run would stop"));
+  }
+  return warnings;
+}
+
+std::string DescribePlan(const Plan& plan, bool in_lab) {
+  const Experiment& experiment = plan.experiment;
+  std::string text = absl::StrCat(
+      Printable(experiment.name), ": workload ", experiment.workload->name,
+      " on ", experiment.host_cpus, " host CPUs",
+      experiment.served()
+          ? absl::StrCat(" and ", experiment.client_cpus, " for its client")
+          : "",
+      ", ", experiment.runs, " runs of");
+  for (const Variant& variant : plan.variants)
+    absl::StrAppend(&text, " ", variant.name);
+  text += "\n";
+  for (const Case& each : plan.cases)
+    absl::StrAppend(&text, "  ", Printable(DescribeCase(each)), "\n");
+  const Objective& objective = plan.options.objective;
+  if (!objective.empty()) {
+    const Metric metric = MetricOf(experiment, objective.metric);
+    absl::StrAppend(
+        &text, "The objective is ", Printable(metric.name),
+        metric.better == Better::kHigher ? " of at least " : " of at most ",
+        Printable(FormatQuantity(objective.limit, metric.unit)),
+        ". A variant stops once it has clearly missed that, so the times below "
+        "are for the longest run.\n");
+  }
+  const Length length = LengthOf(plan);
+  absl::StrAppend(
+      &text, "The samples", plan.searches() ? " and the search for tuned" : "",
+      " take ", Roughly(length.on_host), " of the host's time, and the guests ",
+      PeakMemoryMib(plan), " MiB.\n");
+  if (in_lab) {
+    absl::StrAppend(&text, "In the lab, with the boots, that is about ",
+                    Roughly(length.in_lab), " on a fast machine and ",
+                    Roughly(length.in_lab * 3),
+                    " on a slow one, once everything is built.\n");
+  }
+  return text;
+}
+
+}  // namespace pvslice

@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "harness/repeated.h"
+
+#include "absl/strings/ascii.h"
+#include "base/interrupt.h"
+#include "base/printable.h"
+#include "base/status.h"
+#include "harness/crew.h"
+#include "stats/quantile.h"
+
+namespace pvslice {
+namespace {
+
+std::string EndOf(const std::string& text) {
+  return text.substr(text.size() - std::min(text.size(), kMostOutputBytes));
+}
+
+absl::StatusOr<Measurement> RepeatFor(const ProcessSpec& program,
+                                      bool with_metrics, absl::Duration time) {
+  Measurement result;
+  std::map<std::string, std::vector<double>> printed;
+  const absl::Duration start = MonotonicNow();
+  do {
+    const int64_t before = NowNs();
+    ASSIGN_OR_RETURN(const ProcessResult run, Capture(program));
+    result.latency.Record(NowNs() - before);
+    ++result.operations;
+    RETURN_IF_ERROR(run.Check(program.argv.front()));
+    result.output = EndOf(EndOf(run.error) + EndOf(run.output));
+    if (!with_metrics) continue;
+    ASSIGN_OR_RETURN(const auto metrics, MetricsOnLastLine(run.output));
+    for (const auto& [name, value] : metrics) printed[name].push_back(value);
+  } while (MonotonicNow() - start < time);
+  result.seconds = absl::ToDoubleSeconds(MonotonicNow() - start);
+  for (const auto& [name, values] : printed)
+    result.metrics[name] = Median(values);
+  return result;
+}
+
+}  // namespace
+
+absl::StatusOr<std::map<std::string, double>> MetricsOnLastLine(
+    const std::string& output) {
+  const absl::string_view text = absl::StripTrailingAsciiWhitespace(output);
+  const std::string line(text.substr(text.rfind('\n') + 1));
+  const Json object = Json::parse(line, nullptr, false);
+  if (!object.is_object()) {
+    return Failed(
+        "with metrics = \"json\", the last line of output must be a JSON "
+        "object of numbers, but it is \"",
+        Printable(line.substr(0, 200)), "\"");
+  }
+  std::map<std::string, double> metrics;
+  for (const auto& [name, value] : object.items()) {
+    if (!value.is_number())
+      return Failed("the metric \"", Printable(name.substr(0, 100)), "\" is ",
+                    value.type_name(), ", not a number");
+    metrics[name] = value;
+  }
+  return metrics;
+}
+
+absl::StatusOr<Measurement> RunRepeatedly(const ProcessSpec& program,
+                                          const Job& job, Window* window) {
+  const CaseSettings settings(job.settings);
+  const bool with_metrics = job.programs.json_metrics;
+  if (settings.warmup > absl::ZeroDuration())
+    RETURN_IF_ERROR(RepeatFor(program, with_metrics, settings.warmup).status());
+  RETURN_IF_ERROR(window->Begin());
+  ASSIGN_OR_RETURN(Measurement result,
+                   RepeatFor(program, with_metrics, settings.time));
+  RETURN_IF_ERROR(window->End());
+  return result;
+}
+
+}  // namespace pvslice

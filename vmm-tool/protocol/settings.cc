@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "protocol/settings.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/strip.h"
+#include "base/parse.h"
+#include "base/printable.h"
+#include "base/status.h"
+
+namespace pvslice {
+namespace {
+
+using Text = const std::string&;
+
+constexpr auto kPlainly = [](const auto& value) { return absl::StrCat(value); };
+
+absl::StatusOr<int> ParseMemory(Text text) {
+  const std::string lower = absl::AsciiStrToLower(text);
+  absl::string_view number = lower;
+  const bool gibibytes = absl::ConsumeSuffix(&number, "g") ||
+                         absl::ConsumeSuffix(&number, "gib") ||
+                         absl::ConsumeSuffix(&number, "gb");
+  for (const char* unit : {"mib", "mb", "m"}) {
+    if (!gibibytes && absl::ConsumeSuffix(&number, unit)) break;
+  }
+  double value = 0;
+  if (absl::SimpleAtod(number, &value) &&
+      (value *= gibibytes ? 1024 : 1) >= 128 && value <= 1 << 20) {
+    return static_cast<int>(value);
+  }
+  return BadInput("\"", Printable(text), "\" is not a size from 128M to 1024G");
+}
+
+absl::StatusOr<std::string> ParseLine(Text text) {
+  if (text.size() <= 1024 &&
+      std::none_of(text.begin(), text.end(), absl::ascii_iscntrl))
+    return text;
+  return BadInput("it must be one line of at most 1024 bytes");
+}
+
+}  // namespace
+
+template <typename T, typename Parse, typename Spell>
+T Settings::Declare(const Setting& setting, T usual, const Parse& parse,
+                    const Spell& spell) {
+  T value = std::move(usual);
+  if (const auto given = given_.find(setting.name); given != given_.end()) {
+    const absl::StatusOr<T> parsed =
+        parse(std::string(absl::StripAsciiWhitespace(given->second)));
+    status_.Update(WithContext(parsed.status(), setting.name));
+    if (parsed.ok()) value = *parsed;
+  }
+  declared_.push_back(setting);
+  values_[setting.name] = spell(value);
+  return value;
+}
+
+int Settings::Integer(const Setting& setting, int usual, int least, int most) {
+  return Declare(
+      setting, usual,
+      [=](Text text) { return ParseInteger(text, least, most); }, kPlainly);
+}
+
+double Settings::Number(const Setting& setting, double usual, double least,
+                        double most) {
+  return Declare(
+      setting, usual, [=](Text text) { return ParseNumber(text, least, most); },
+      kPlainly);
+}
+
+double Settings::Factor(const Setting& setting, double usual, double least,
+                        double most) {
+  return Declare(
+      setting, usual,
+      [=](Text text) {
+        return ParseNumber(
+            std::string(absl::StripSuffix(absl::AsciiStrToLower(text), "x")),
+            least, most);
+      },
+      [](double value) { return absl::StrCat(value, "x"); });
+}
+
+int Settings::Mebibytes(const Setting& setting, int usual) {
+  return Declare(setting, usual, ParseMemory, kPlainly);
+}
+
+absl::Duration Settings::Time(const Setting& setting, absl::Duration usual,
+                              absl::Duration least) {
+  return Declare(
+      setting, usual, [=](Text text) { return ParseTime(text, least); },
+      absl::FormatDuration);
+}
+
+std::string Settings::OneOf(const Setting& setting,
+                            const std::vector<std::string>& choices) {
+  return Declare(
+      setting, choices.front(),
+      [&](Text text) { return Choose("value", text, choices); }, kPlainly);
+}
+
+bool Settings::Switch(const Setting& setting) {
+  return Declare(setting, false, ParseSwitch,
+                 [](bool on) { return on ? "on" : "off"; });
+}
+
+std::string Settings::Line(const Setting& setting) {
+  return Declare(setting, std::string(), ParseLine, kPlainly);
+}
+
+}  // namespace pvslice

@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// A time slice of their own for some of a VM's threads, as Linux 6.12 offers.
+#ifndef PVSLICE_VM_THREAD_SLICE_H_
+#define PVSLICE_VM_THREAD_SLICE_H_
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/status/status.h"
+
+namespace pvslice {
+
+bool HostHasThreadSlices();
+
+// 0 gives them the scheduler's base slice again. Their weight stays as it is.
+absl::Status SetThreadSlices(const std::vector<pid_t>& threads, uint64_t ns);
+
+// The threads of a QEMU that carry its guest's packets.
+std::vector<pid_t> VhostThreads(pid_t qemu);
+
+}  // namespace pvslice
+
+#endif  // PVSLICE_VM_THREAD_SLICE_H_

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// A hostile guest: a thread on each vCPU has the kernel abuse slice extension
+// and directed yield, a millisecond at a time.
+#include <fcntl.h>
+#include <sys/prctl.h>
+
+#include "base/status.h"
+#include "harness/crew.h"
+#include "harness/knobs.h"
+#include "workloads/abuse/settings.h"
+
+namespace pvslice::workloads::abuse {
+namespace {
+
+class Abuse : public Driver {
+ public:
+  absl::StatusOr<Measurement> Run(const Job& job, Window* window) override {
+    ASSIGN_OR_RETURN(const auto options, SettingsOf<AbuseSettings>(job));
+    // The masks are those of arch/x86/kernel/pv_slice_abuse.c.
+    const std::map<std::string, const char*> masks = {
+        {"hold", "1"},  {"late", "3"},  {"boost", "7"},
+        {"sleep", "7"}, {"noise", "8"}, {"all", "15"}};
+    const auto mask = masks.find(options.abuse);
+    if (mask == masks.end())
+      return Failed("there is no abuse \"", options.abuse, "\"");
+    const bool sleeps = options.abuse == "sleep" || options.abuse == "all";
+    ASSIGN_OR_RETURN(const Path path, DebugFile("pv_slice_abuse",
+                                                "CONFIG_PARAVIRT_SLICE_ABUSE"));
+
+    return RunCrew(options.threads, options.threads, options.warmup, window,
+                   [&](Worker& worker) {
+                     RETURN_IF_ERROR(worker.PinToOwnCpu());
+                     ASSIGN_OR_RETURN(const Fd file, Open(path, O_WRONLY));
+                     prctl(PR_SET_TIMERSLACK, 1);
+                     int bursts = 0;
+                     return worker.Repeat(
+                         "abusing slice extension, which the variant must have",
+                         [&] {
+                           // Long enough to leave the host's run queue, and no
+                           // longer.
+                           if (sleeps && ++bursts % 3 == 0)
+                             SleepUntilNs(NowNs() + 100000);
+                           return WriteAll(file.get(), mask->second).ok();
+                         });
+                   });
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Driver> MakeGuest() { return std::make_unique<Abuse>(); }
+
+}  // namespace pvslice::workloads::abuse

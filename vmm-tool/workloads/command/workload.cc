@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "workloads/workload.h"
+
+namespace pvslice::workloads::command {
+
+Workload Declare() {
+  return {.unit = "runs/s",
+          .settings = ReadAs<CaseSettings>,
+          .users_programs = true,
+          .keeps_own_time = true};
+}
+
+}  // namespace pvslice::workloads::command

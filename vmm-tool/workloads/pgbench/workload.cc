@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "workloads/workload.h"
+
+namespace pvslice::workloads::pgbench {
+
+Workload Declare() {
+  return {.unit = "transactions/s",
+          .recipe = {{"postgresql-15", "libpq5", "libicu72", "libldap-2.5-0",
+                      "libsasl2-2", "libxml2"},
+                     {"*/15/bin/initdb", "*/15/bin/pg_ctl", "*/15/bin/pgbench",
+                      "*/15/bin/postgres", "*/15/lib/dict_snowball.so",
+                      "*/15/lib/plpgsql.so", "usr/share/postgresql/*"},
+                     {"*/man/*"}}};
+}
+
+}  // namespace pvslice::workloads::pgbench

@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The settings of Redis's client.
+#ifndef PVSLICE_WORKLOADS_REDIS_SETTINGS_H_
+#define PVSLICE_WORKLOADS_REDIS_SETTINGS_H_
+
+#include "protocol/settings.h"
+
+namespace pvslice::workloads::redis {
+
+inline constexpr int kPort = 6379;
+
+template <int kUsualRate>
+struct StoreSettings : OpenLoopSettings<kUsualRate> {
+  using OpenLoopSettings<kUsualRate>::OpenLoopSettings;
+
+  int size = this->Integer({.name = "size",
+                            .help = "Bytes in a message, value or page",
+                            .flag = true},
+                           64, 16, 1 << 20);
+};
+using RedisSettings = StoreSettings<1600>;
+
+}  // namespace pvslice::workloads::redis
+
+#endif  // PVSLICE_WORKLOADS_REDIS_SETTINGS_H_

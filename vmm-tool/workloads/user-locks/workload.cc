@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "workloads/workload.h"
+
+#include "workloads/user-locks/settings.h"
+
+namespace pvslice::workloads::user_locks {
+
+Workload Declare() {
+  return {.unit = "acquisitions/s",
+          .settings = ReadAs<UserLockSettings>,
+          .append = kOwnRseqArea,
+          .reported = {"total_wait", "guest_holder_preemptions"},
+          // The guest counts them, but only the host knows its CPU time.
+          .conclude = [](const Outcome& outcome,
+                         std::map<std::string, double>* metrics) {
+            (*metrics)["guest_holder_preemptions"] /=
+                absl::ToDoubleSeconds(outcome.cpu_time);
+          }};
+}
+
+}  // namespace pvslice::workloads::user_locks
