@@ -81,6 +81,8 @@ TEST_F(OldResultsTest, PageShowsOnlyTheSettingsThatTheWorkloadUsed) {
               AllOf(HasSubstr("threads = 4"), HasSubstr("Which vCPU ran"),
                     Not(HasSubstr("rate =")), Not(HasSubstr("abuse =")),
                     Not(HasSubstr("append ="))));
+  EXPECT_FALSE(analyses_[0].cases[0].info.settings.contains("neighbour"));
+  EXPECT_TRUE(analyses_[0].cases[1].info.settings.contains("neighbour"));
   results_.header.environment["workload"] = "amqp";
   EXPECT_THAT(AnalysesAsPage(Analyse({results_}, {}).value()),
               HasSubstr("rate = 0"));

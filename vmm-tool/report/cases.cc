@@ -60,6 +60,10 @@ SettingTexts SettingsThatApply(const RunHeader& header, const CaseInfo& info) {
       workload != header.environment.end()) {
     EraseIgnoredByFirstRelease(workload->second, settings);
   }
+  if (info.alone == info.name && info.vms <= 1) {
+    settings.erase("neighbour");
+    settings.erase("neighbour_weight");
+  }
   std::erase_if(settings, [](const auto& setting) {
     const auto& [name, value] = setting;
     return value.empty() || (name == "quota" && value == "0") ||
