@@ -161,6 +161,8 @@ absl::StatusOr<Path> BuildImage(const Workspace& workspace) {
 absl::StatusOr<Path> BuildImageOf(const Workspace& workspace,
                                   const std::string& name, Recipe recipe,
                                   const Path& initrd) {
+  // Any other holds files that only its caller knows of.
+  const std::string target = recipe.files.empty() && initrd.empty() ? name : "";
   recipe.packages.emplace_back("busybox-static");
   recipe.keep.emplace_back("bin/busybox");
 
@@ -186,7 +188,7 @@ absl::StatusOr<Path> BuildImageOf(const Workspace& workspace,
   ASSIGN_OR_RETURN(
       const Path folder,
       workspace.Artifact(
-          initrd.empty() ? name : name + "-with-initrd", inputs,
+          initrd.empty() ? name : name + "-with-initrd", target, inputs,
           [&](const Path& out) {
             ASSIGN_OR_RETURN(const TempDir root, TempDir::Create(out));
             Manifest manifest = {{"init", Resolved(workspace.agent)}};

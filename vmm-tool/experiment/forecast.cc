@@ -9,12 +9,11 @@
 #include "experiment/tuning.h"
 #include "results/quantity.h"
 #include "results/store.h"
+#include "stats/mann_whitney.h"
 
 namespace pvslice {
 namespace {
 
-// Mann-Whitney's smallest p for three runs against three is 0.1.
-constexpr int kFewestSignificantRuns = 4;
 constexpr size_t kLargeSampleBytes = 12000;
 
 // Real seconds in the lab, as measured on one machine.

@@ -53,16 +53,16 @@ absl::Status AddOwnMetrics(const std::map<std::string, double>& own,
 }
 
 // What the measured guests say of themselves.
-absl::Status AddReports(const Experiment& experiment, const Outcome& outcome,
+absl::Status AddReports(const Experiment& experiment, const Reports& reports,
                         Sample* sample) {
   std::map<std::string, double>& metrics = sample->metrics;
   Histogram latency;
-  for (const event::Result& result : outcome.measured) {
+  for (const event::Result& result : reports.measured) {
     metrics["throughput"] += result.operations / result.seconds;
     latency.Merge(result.latency);
   }
   AddLatencies(latency, sample);
-  const event::Result& first = outcome.measured.front();
+  const event::Result& first = reports.measured.front();
   if (!first.by_thread.empty())
     metrics["slowest_thread_throughput"] =
         static_cast<double>(std::ranges::min(first.by_thread)) / first.seconds;
@@ -71,7 +71,7 @@ absl::Status AddReports(const Experiment& experiment, const Outcome& outcome,
     if (first.metrics.contains(name)) metrics[name] = first.metrics.at(name);
   }
   if (experiment.workload->conclude != nullptr)
-    experiment.workload->conclude(outcome, &metrics);
+    experiment.workload->conclude(reports, &metrics);
   if (experiment.workload->users_programs)
     sample->output = first.output.substr(
         first.output.size() - std::min(first.output.size(), kMostOutputBytes));
@@ -157,38 +157,38 @@ absl::Status CheckOwnMetric(const std::string& name) {
 absl::StatusOr<Sample> MakeSample(const Experiment& experiment, const Case& of,
                                   const Variant& variant,
                                   const Observation& seen) {
-  Outcome outcome;
+  Reports reports;
   bool idle = false;
   for (int seat = 0; seat < std::ssize(seen.guests); ++seat) {
     const GuestObservation& guest = seen.guests[seat];
     const bool measured = seat <= of.crowd.peers;
-    (measured ? outcome.measured : outcome.neighbours).push_back(guest.result);
+    (measured ? reports.measured : reports.neighbours).push_back(guest.result);
     if (!measured) continue;
-    outcome.cpu_time += guest.cpu_time;
+    reports.cpu_time += guest.cpu_time;
     idle |= guest.result.seconds < 1e-6 || guest.result.operations <= 0;
   }
   if (idle ||
-      (outcome.cpu_time <= absl::ZeroDuration() && !experiment.served())) {
+      (reports.cpu_time <= absl::ZeroDuration() && !experiment.served())) {
     return absl::OutOfRangeError(absl::StrCat(
         "the guest finished no operation in ",
         absl::FormatDuration(of.settings.time), "; give it a longer --time"));
   }
   Sample sample = {.case_name = of.name,
                    .variant = variant.name,
-                   .seconds = outcome.measured.front().seconds,
+                   .seconds = reports.measured.front().seconds,
                    .counters = seen.counters};
-  RETURN_IF_ERROR(AddReports(experiment, outcome, &sample));
+  RETURN_IF_ERROR(AddReports(experiment, reports, &sample));
   std::map<std::string, double>& metrics = sample.metrics;
   if (seen.realtime)
     metrics["realtime_wakeup_p99"] =
         absl::ToDoubleMicroseconds(seen.realtime->wakeup_p99);
-  metrics["cpus_used"] = absl::FDivDuration(outcome.cpu_time, seen.elapsed);
+  metrics["cpus_used"] = absl::FDivDuration(reports.cpu_time, seen.elapsed);
   if (HasEntitlement(of))
     metrics["cpus_entitled"] = EntitlementOf(of, experiment.host_cpus).measured;
   metrics["cpu_share"] = 100 * metrics["cpus_used"] / experiment.host_cpus;
   AddNeighbours(of, experiment.host_cpus, seen, &sample);
   if (seen.profile) metrics.merge(TimeSplit(*seen.profile));
-  RETURN_IF_ERROR(AddHolderPreemptions(variant, outcome.cpu_time, &sample));
+  RETURN_IF_ERROR(AddHolderPreemptions(variant, reports.cpu_time, &sample));
   std::erase_if(metrics,
                 [](const auto& one) { return !std::isfinite(one.second); });
   return sample;

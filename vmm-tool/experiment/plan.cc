@@ -15,8 +15,8 @@
 namespace pvslice {
 namespace {
 
-// KVM's counters alone take more.
-constexpr size_t kSmallestSampleBytes = 1000;
+// KVM's counters and the host's metrics alone take more.
+constexpr size_t kSmallestSampleBytes = 1500;
 
 // A setting that is left out of the cases' names is left out of these too.
 std::vector<std::string> WithoutIgnored(std::vector<std::string> names,

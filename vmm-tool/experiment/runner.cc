@@ -134,8 +134,8 @@ class Runner {
     };
     if (&of == &searched) {
       if (!space.base_slice)
-        std::cerr << "warning: debugfs has no sched/base_slice_ns here, so "
-                     "tuned cannot try it\n";
+        std::cerr << "warning: tuned cannot try the base slice: "
+                  << CheckHostSwitch(kBaseSlice).message() << "\n";
       if (!space.thread_slice)
         std::cerr << "warning: a thread can have its own slice only from Linux "
                      "6.12, so tuned cannot try one\n";

@@ -10,12 +10,10 @@
 namespace pvslice {
 namespace {
 
-constexpr const char* kBaseSliceSwitch = "base_slice_ns";
-
 Path SwitchFile(const std::string& name, const Path& root) {
   return root /
-         (name == kBaseSliceSwitch ? "sys/kernel/debug/sched"
-                                   : "sys/module/kvm/parameters") /
+         (name == kBaseSlice ? "sys/kernel/debug/sched"
+                             : "sys/module/kvm/parameters") /
          name;
 }
 
@@ -45,7 +43,7 @@ absl::Status CheckHostSwitch(const std::string& name, const Path& root) {
   const Path file = SwitchFile(name, root);
   const absl::Status status = ReadFile(file).status();
   if (status.ok()) return absl::OkStatus();
-  if (name != kBaseSliceSwitch)
+  if (name != kBaseSlice)
     return BadInput("the kvm module has no parameter ", name);
   return CannotRunHere("the switch ", name, " is in debugfs (",
                        status.message(), "); ", DebugfsTrouble(file),
@@ -84,9 +82,8 @@ absl::Status HostSwitches::Apply(const Variant& variant) {
   for (const auto& [name, value] : wanted) {
     const absl::Status status = WriteFile(SwitchFile(name, root_), value);
     if (status.ok()) continue;
-    return BadInput(
-        name == kBaseSliceSwitch ? "the scheduler" : "the kvm module",
-        " refuses ", name, "=", value, " (", status.message(), ")");
+    return BadInput(name == kBaseSlice ? "the scheduler" : "the kvm module",
+                    " refuses ", name, "=", value, " (", status.message(), ")");
   }
   return absl::OkStatus();
 }

@@ -35,7 +35,7 @@ struct Crowd {
 };
 
 // What a trial's guests reported, which is not trusted.
-struct Outcome {
+struct Reports {
   std::vector<event::Result> measured;  // The first guest's, and its peers'.
   std::vector<event::Result> neighbours;
   absl::Duration cpu_time;  // Of the measured guests.
@@ -69,7 +69,7 @@ struct Workload {
   // In place of neighbours that are as wide as the guest and make up the load.
   absl::StatusOr<Crowd> (*crowd)(const SettingTexts&, int host_cpus) = nullptr;
   // Adds to a sample's metrics, or corrects them.
-  void (*conclude)(const Outcome&, std::map<std::string, double>*) = nullptr;
+  void (*conclude)(const Reports&, std::map<std::string, double>*) = nullptr;
 
   // All of its settings: `given`, and the defaults of the rest.
   absl::StatusOr<SettingTexts> Complete(const SettingTexts& given) const;

@@ -31,21 +31,21 @@ absl::StatusOr<Crowd> TenantsAndHogs(const SettingTexts& given, int host_cpus) {
   return crowd;
 }
 
-void CompareTenants(const Outcome& outcome,
+void CompareTenants(const Reports& reports,
                     std::map<std::string, double>* metrics) {
   std::vector<double> tails;
-  tails.reserve(outcome.measured.size());
-  for (const event::Result& tenant : outcome.measured)
+  tails.reserve(reports.measured.size());
+  for (const event::Result& tenant : reports.measured)
     tails.push_back(tenant.latency.QuantileNs(0.99) / 1000);
   double& offered = (*metrics)["offered_rate"] = 0;
   double& late = (*metrics)["generator_late_p99"];
-  for (event::Result tenant : outcome.measured) {
+  for (event::Result tenant : reports.measured) {
     offered += tenant.metrics["offered_rate"];
     late = std::max(late, tenant.metrics["generator_late_p99"]);
   }
   (*metrics)["worst_tenant_p99"] = std::ranges::max(tails);
   (*metrics)["median_tenant_p99"] = Median(tails);
-  for (const event::Result& hog : outcome.neighbours)
+  for (const event::Result& hog : reports.neighbours)
     (*metrics)["hog_throughput"] += hog.operations / hog.seconds;
 }
 

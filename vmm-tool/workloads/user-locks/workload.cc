@@ -11,10 +11,10 @@ Workload Declare() {
           .append = kOwnRseqArea,
           .reported = {"total_wait", "guest_holder_preemptions"},
           // The guest counts them, but only the host knows its CPU time.
-          .conclude = [](const Outcome& outcome,
+          .conclude = [](const Reports& reports,
                          std::map<std::string, double>* metrics) {
             (*metrics)["guest_holder_preemptions"] /=
-                absl::ToDoubleSeconds(outcome.cpu_time);
+                absl::ToDoubleSeconds(reports.cpu_time);
           }};
 }
 
