@@ -54,7 +54,7 @@ TEST_F(Package, ManualAndCompletionKnowTheCommands) {
 
   const Path script = scratch() / "share/bash-completion/completions/pvslice";
   ASSERT_OK(OutputOf({.argv = {"shellcheck", script}}));
-  EXPECT_EQ(Complete(script, {"c"}), "check compare\n");
+  EXPECT_EQ(Complete(script, {"c"}), "capacity check compare\n");
   EXPECT_EQ(Complete(script, {"domain", ""}), "show enable disable\n");
   EXPECT_EQ(Complete(script, {"domain", "enable", "--com"}), "--commandline\n");
   EXPECT_EQ(Complete(script, {"run", "--lab", "fa"}), "fairness\n");
