@@ -4,8 +4,8 @@
 
 #include <memory>
 
-#include "base/printable.h"
 #include "base/parse.h"
+#include "base/printable.h"
 #include "base/status.h"
 #include "base/tree.h"
 #include "cli/guest_flags.h"

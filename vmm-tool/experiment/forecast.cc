@@ -16,11 +16,14 @@ namespace {
 
 constexpr size_t kLargeSampleBytes = 12000;
 
-// Real seconds in the lab, as measured on one machine.
+// Real seconds in the lab, as measured on a 2.4 GHz AMD EPYC.
 constexpr double kLabStart = 10;
-constexpr double kLabBoot = 6;
-constexpr double kLabBusySecond = 8;   // With every CPU busy.
-constexpr double kLabQuietSecond = 4;  // With only a lightly loaded server.
+constexpr double kLabBoot = 8;
+constexpr double kLabServedBoot = 20;  // It has a BIOS and a PCI bus.
+// For each emulated second. Exits are dear, and a served guest makes many.
+constexpr double kLabSecond = 8;
+constexpr double kLabServedSecond = 12;
+constexpr double kLabPeerSecond = 2;
 
 std::set<GuestKind> KindsOf(const Plan& plan, const std::vector<Trial>& batch) {
   std::set<GuestKind> kinds;
@@ -51,13 +54,15 @@ struct Length {
 Length LengthOf(const Plan& plan) {
   const Experiment& experiment = plan.experiment;
   Length length = {.in_lab = absl::Seconds(kLabStart)};
+  const auto in_lab = [&](const Case& of) {
+    return (of.settings.warmup + of.settings.time) *
+           (experiment.served()
+                ? kLabServedSecond + kLabPeerSecond * of.crowd.peers
+                : kLabSecond);
+  };
   const auto add = [&](const Case& of, int samples) {
-    const absl::Duration time =
-        (of.settings.warmup + of.settings.time) * samples;
-    length.on_host += time;
-    length.in_lab +=
-        time * (of.contended() || !experiment.served() ? kLabBusySecond
-                                                       : kLabQuietSecond);
+    length.on_host += (of.settings.warmup + of.settings.time) * samples;
+    length.in_lab += in_lab(of) * samples;
   };
   for (const std::vector<Trial>& batch : plan.batches) {
     const Case& searched = SearchedCase(plan, batch);
@@ -71,10 +76,10 @@ Length LengthOf(const Plan& plan) {
                                           : 0);
     }
     for (const GuestKind& kind : KindsOf(plan, batch)) {
-      length.in_lab += absl::Seconds(kLabBoot);
+      length.in_lab += absl::Seconds(kind.served ? kLabServedBoot : kLabBoot);
       if (!kind.workload.empty())
         length.in_lab += experiment.workload->start_in_lab;
-      if (kind.seat == 0) add(searched, 1);  // Its rehearsal.
+      if (kind.seat == 0) length.in_lab += in_lab(searched);  // Its rehearsal.
     }
   }
   return length;
@@ -167,9 +172,8 @@ std::string DescribePlan(const Plan& plan, bool in_lab) {
       PeakMemoryMib(plan), " MiB.\n");
   if (in_lab) {
     absl::StrAppend(&text, "In the lab, with the boots, that is about ",
-                    Roughly(length.in_lab), " on a fast machine and ",
-                    Roughly(length.in_lab * 3),
-                    " on a slow one, once everything is built.\n");
+                    Roughly(length.in_lab), ", or ", Roughly(length.in_lab * 2),
+                    " on a busy machine, once everything is built.\n");
   }
   return text;
 }

@@ -7,8 +7,10 @@
 namespace pvslice::workloads::amqp_latency {
 
 Workload Declare() {
-  return OpenLoopWorkload("messages/s", ReadAs<FixedRateSettings>,
-                          amqp::BrokerRecipe());
+  Workload workload = OpenLoopWorkload("messages/s", ReadAs<FixedRateSettings>,
+                                       amqp::BrokerRecipe());
+  workload.start_in_lab = amqp::kBrokerStartInLab;
+  return workload;
 }
 
 }  // namespace pvslice::workloads::amqp_latency

@@ -3,9 +3,12 @@
 #ifndef PVSLICE_WORKLOADS_AMQP_RECIPE_H_
 #define PVSLICE_WORKLOADS_AMQP_RECIPE_H_
 
+#include "absl/time/time.h"
 #include "build/image.h"
 
 namespace pvslice::workloads::amqp {
+
+inline constexpr absl::Duration kBrokerStartInLab = absl::Seconds(120);
 
 inline Recipe BrokerRecipe() {
   return {{"rabbitmq-server", "erlang-base", "erlang-asn1", "erlang-crypto",

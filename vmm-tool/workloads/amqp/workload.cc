@@ -9,7 +9,8 @@ namespace pvslice::workloads::amqp {
 Workload Declare() {
   return {.unit = "messages/s",
           .settings = ReadAs<AmqpSettings>,
-          .recipe = BrokerRecipe()};
+          .recipe = BrokerRecipe(),
+          .start_in_lab = kBrokerStartInLab};
 }
 
 }  // namespace pvslice::workloads::amqp

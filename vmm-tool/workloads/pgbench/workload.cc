@@ -10,7 +10,8 @@ Workload Declare() {
                      {"*/15/bin/initdb", "*/15/bin/pg_ctl", "*/15/bin/pgbench",
                       "*/15/bin/postgres", "*/15/lib/dict_snowball.so",
                       "*/15/lib/plpgsql.so", "usr/share/postgresql/*"},
-                     {"*/man/*"}}};
+                     {"*/man/*"}},
+          .start_in_lab = absl::Seconds(60)};
 }
 
 }  // namespace pvslice::workloads::pgbench
