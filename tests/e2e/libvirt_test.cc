@@ -2,9 +2,7 @@
 // The patched libvirt: its own tests, and a real libvirtd on the lab's host.
 #include "experiment/fleet.h"
 #include "libvirt/launcher.h"
-#include "results/store.h"
 #include "support/in_lab.h"
-#include "support/own_disk.h"
 #include "support/test_guest.h"
 #include "support/testing.h"
 
@@ -91,26 +89,6 @@ TEST_F(RealLibvirt, DefinedDomainIsSwitchedAndKeepsItsAbi) {
             "off\nuntil its next start: on\n");
   EXPECT_EQ(Virsh({"dumpxml", "--inactive", "vm"}).value_or(""),
             RunTool({"domain", "disable", Write("off.xml", off)}).output);
-}
-
-TEST_F(RealLibvirt, RunSharesADiskBetweenDomainsWithTheCommandLineForm) {
-  const Path disk = MakeOwnDisk(scratch());
-  const std::string before = ReadFile(disk).value();
-  const Path file = Write("mine.toml",
-                          "command = ['sh', '-ec', 'echo x >>/etc/origin; "
-                          "sync']\nload = 1\nwarmup = 0");
-  const ProcessResult result =
-      RunTool({"run", file, "--lab", "--libvirt", "--commandline", "--disk",
-               disk, "--host-cpus", "1", "--cpus", "1", "--runs", "1", "--time",
-               "50ms", "--out", scratch()});
-  ASSERT_EQ(result.exit_status, 0) << result.error;
-  EXPECT_THAT(ReadFile(scratch() / "logs/measured-pv.xml").value_or(""),
-              testing::AllOf(HasSubstr("kvm-pv-slice=on"),
-                             testing::Not(HasSubstr("<pvslice"))));
-  ASSERT_OK_AND_ASSIGN(const Results results, ReadResults(scratch()));
-  ASSERT_EQ(results.samples.size(), 2U);
-  EXPECT_GT(results.samples[0].metrics.at("cpu_share"), 0);
-  EXPECT_TRUE(ReadFile(disk).value() == before);
 }
 
 }  // namespace

@@ -97,38 +97,6 @@ TEST_F(Experiments, TraceFindsTheWaitForAnIpi) {
       HasSubstr("vCPU 1: "));
 }
 
-TEST_F(Experiments, AmqpMessagesAllArrive) {
-  const ProcessResult result = RunTool({"run",
-                                        "amqp",
-                                        "--lab",
-                                        "--host-cpus",
-                                        "1",
-                                        "--cpus",
-                                        "1",
-                                        "--runs",
-                                        "1",
-                                        "--time",
-                                        "300ms",
-                                        "--producers",
-                                        "3",
-                                        "--consumers",
-                                        "2",
-                                        "--cases",
-                                        "1x/threads=8",
-                                        "--set",
-                                        "load=1",
-                                        "--variants",
-                                        "full",
-                                        "--out",
-                                        out()});
-  ASSERT_EQ(result.exit_status, 0) << result.error;
-  ASSERT_OK_AND_ASSIGN(const Results results, ReadResults(out()));
-  ASSERT_EQ(results.samples.size(), 1U);
-  EXPECT_GT(results.samples[0].metrics.at("slowest_thread_throughput"), 0);
-  EXPECT_GE(results.samples[0].metrics.at("latency_p99"),
-            results.samples[0].metrics.at("latency_p50"));
-}
-
 TEST_F(Experiments, PanicKeepsTheConsoleAndTheFinishedSamples) {
   MOVE_TO_LAB("--cpus", "1");
   // The rehearsal and one sample succeed. Init's death is a panic.
@@ -186,18 +154,6 @@ TEST_F(Experiments, InterruptedRunCleansUpAndResumes) {
   arguments.resize(arguments.size() - 2);
   EXPECT_EQ(RunTool(arguments).exit_status, 0);
   EXPECT_EQ(ReadResults(out()).value().samples.size(), 4U);
-}
-
-TEST_F(Experiments, SuiteReportsAndKeepsWhatItHas) {
-  const std::vector<std::string> arguments = {
-      "suite",  "--lab", "--only", "ipi-pause-20",
-      "--runs", "1",     "--out",  out()};
-  const ProcessResult result = RunTool(arguments);
-  ASSERT_EQ(result.exit_status, 0) << result.error;
-  EXPECT_THAT(ReadFile(out() / "report.html").value_or(""),
-              HasSubstr("PAUSE 20"));
-  EXPECT_THAT(RunTool(arguments).error, HasSubstr("holds results already"));
-  EXPECT_EQ(ReadResults(out() / "ipi-pause-20").value().samples.size(), 2U);
 }
 
 TEST_F(Experiments, NeverFallsBackToEmulation) {

@@ -14,13 +14,6 @@ TEST_F(Workloads, HackbenchCountsWholeRunsOfMessages) {
   EXPECT_NEAR(sample.metrics.at("throughput") * sample.seconds, 40000, 1);
 }
 
-TEST_F(Workloads, DbenchRoundsUpToItsNextReport) {
-  ASSERT_OK_AND_ASSIGN(const Sample sample,
-                       OneSample("dbench", "10ms", scratch()));
-  EXPECT_GT(sample.seconds, 0.9);
-  EXPECT_GT(sample.metrics.at("throughput"), 0);
-}
-
 // One run of each variant, with two vCPUs for each guest on two CPUs.
 std::map<std::string, Sample> RunSmall(const std::string& experiment,
                                        const std::string& only,

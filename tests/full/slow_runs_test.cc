@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Runs that each take a minute or more in the lab.
+#include "results/store.h"
+#include "support/one_sample.h"
+#include "support/own_disk.h"
+#include "support/testing.h"
+
+namespace pvslice {
+namespace {
+
+using SlowRuns = ScratchTest;
+
+TEST_F(SlowRuns, OnePgbenchClientsLatenciesFitIntoTheWindow) {
+  ASSERT_OK_AND_ASSIGN(const Sample sample,
+                       OneSample("pgbench", "300ms", scratch()));
+  // With one client, the two are each other's inverse.
+  EXPECT_NEAR(
+      sample.metrics.at("throughput") * sample.metrics.at("latency_p50") / 1e6,
+      1, 0.5);
+}
+
+TEST_F(SlowRuns, AmqpMessagesAllArrive) {
+  const ProcessResult result = RunTool({"run",
+                                        "amqp",
+                                        "--lab",
+                                        "--host-cpus",
+                                        "1",
+                                        "--cpus",
+                                        "1",
+                                        "--runs",
+                                        "1",
+                                        "--time",
+                                        "300ms",
+                                        "--producers",
+                                        "3",
+                                        "--consumers",
+                                        "2",
+                                        "--cases",
+                                        "1x/threads=8",
+                                        "--set",
+                                        "load=1",
+                                        "--variants",
+                                        "full",
+                                        "--out",
+                                        scratch() / "out"});
+  ASSERT_EQ(result.exit_status, 0) << result.error;
+  ASSERT_OK_AND_ASSIGN(const Results results, ReadResults(scratch() / "out"));
+  ASSERT_EQ(results.samples.size(), 1U);
+  EXPECT_GT(results.samples[0].metrics.at("slowest_thread_throughput"), 0);
+  EXPECT_GE(results.samples[0].metrics.at("latency_p99"),
+            results.samples[0].metrics.at("latency_p50"));
+}
+
+TEST_F(SlowRuns, DbenchRoundsUpToItsNextReport) {
+  ASSERT_OK_AND_ASSIGN(const Sample sample,
+                       OneSample("dbench", "10ms", scratch()));
+  EXPECT_GT(sample.seconds, 0.9);
+  EXPECT_GT(sample.metrics.at("throughput"), 0);
+}
+
+TEST_F(SlowRuns, SuiteReportsAndKeepsWhatItHas) {
+  const std::vector<std::string> arguments = {
+      "suite",  "--lab", "--only", "ipi-pause-20",
+      "--runs", "1",     "--out",  scratch() / "out"};
+  const ProcessResult result = RunTool(arguments);
+  ASSERT_EQ(result.exit_status, 0) << result.error;
+  EXPECT_THAT(ReadFile(scratch() / "out/report.html").value_or(""),
+              testing::HasSubstr("PAUSE 20"));
+  EXPECT_THAT(RunTool(arguments).error,
+              testing::HasSubstr("holds results already"));
+  EXPECT_EQ(ReadResults(scratch() / "out/ipi-pause-20").value().samples.size(),
+            2U);
+}
+
+TEST_F(SlowRuns, LibvirtSharesADiskBetweenDomainsWithTheCommandLineForm) {
+  const Path disk = MakeOwnDisk(scratch());
+  const std::string before = ReadFile(disk).value();
+  const Path file = Write("mine.toml",
+                          "command = ['sh', '-ec', 'echo x >>/etc/origin; "
+                          "sync']\nload = 1\nwarmup = 0");
+  const ProcessResult result =
+      RunTool({"run", file, "--lab", "--libvirt", "--commandline", "--disk",
+               disk, "--host-cpus", "1", "--cpus", "1", "--runs", "1", "--time",
+               "50ms", "--out", scratch()});
+  ASSERT_EQ(result.exit_status, 0) << result.error;
+  EXPECT_THAT(ReadFile(scratch() / "logs/measured-pv.xml").value_or(""),
+              testing::AllOf(testing::HasSubstr("kvm-pv-slice=on"),
+                             testing::Not(testing::HasSubstr("<pvslice"))));
+  ASSERT_OK_AND_ASSIGN(const Results results, ReadResults(scratch()));
+  ASSERT_EQ(results.samples.size(), 2U);
+  EXPECT_GT(results.samples[0].metrics.at("cpu_share"), 0);
+  EXPECT_TRUE(ReadFile(disk).value() == before);
+}
+
+}  // namespace
+}  // namespace pvslice
