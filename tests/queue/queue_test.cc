@@ -256,17 +256,26 @@ TEST_F(Sources, ArtifactIsMadeOnceAndNeverHalfMade) {
   EXPECT_NE(workspace.Artifact("a", Digest().Add("y"), make).value(), again);
 }
 
-TEST(Mirror, IsNotAnotherProjectsOrTheSecurityArchive) {
-  EXPECT_EQ(
-      FindMirror("'https://tools.example/apt/dists/bookworm/InRelease' x 0\n"
-                 "'http://m.example/debian-security/dists/bookworm-security/"
-                 "InRelease' x 0\n"
-                 "'http://m.example/debian/dists/bookworm/InRelease' x 0\n"
-                 "'http://m.example/debian/dists/bookworm/main/binary-amd64/"
-                 "Packages.xz' x 0\n")
+std::string AptUris(const std::vector<std::string>& repositories) {
+  std::string uris;
+  for (const std::string& suite : repositories) {
+    absl::StrAppend(&uris, "'", suite, "/InRelease' x 0\n'", suite,
+                    "/main/binary-amd64/Packages.xz' x 0\n");
+  }
+  return uris;
+}
+
+TEST(Mirror, EveryRepositoryThatMayBeTheArchiveIsKept) {
+  EXPECT_THAT(
+      FindMirrors(
+          "'https://tools.example/apt/dists/bookworm/InRelease' x 0\n" +
+          AptUris({"http://m.example/debian-security/dists/bookworm-security",
+                   "http://vendor.example/debian/12/dists/bookworm",
+                   "http://m.example/debian/dists/bookworm"}))
           .value(),
-      "http://m.example/debian");
-  EXPECT_THAT(FindMirror(""), FailsWith(77, "PVSLICE_MIRROR"));
+      testing::ElementsAre("http://m.example/debian",
+                           "http://vendor.example/debian/12"));
+  EXPECT_THAT(FindMirrors(""), FailsWith(77, "PVSLICE_MIRROR"));
 }
 
 }  // namespace

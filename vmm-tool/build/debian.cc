@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "build/debian.h"
 
+#include <algorithm>
 #include <chrono>
 #include <cstdlib>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
+#include "base/interrupt.h"
 #include "base/status.h"
 #include "base/tree.h"
 
@@ -15,14 +17,15 @@ namespace {
 constexpr const char* kKeyring =
     "/usr/share/keyrings/debian-archive-keyring.gpg";
 
-absl::StatusOr<std::string> Mirror() {
-  if (const char* named = getenv("PVSLICE_MIRROR")) return named;
+absl::StatusOr<std::vector<std::string>> Mirrors() {
+  if (const char* named = getenv("PVSLICE_MIRROR"))
+    return std::vector<std::string>{named};
   const absl::StatusOr<std::string> uris =
       OutputOf({.argv = {"apt-get", "update", "--print-uris"}});
   if (!uris.ok())
     return CannotRunHere("downloads need Debian's apt: ",
                          uris.status().message());
-  return FindMirror(*uris);
+  return FindMirrors(*uris);
 }
 
 // Each suite has an apt state of its own, in which a name has one meaning.
@@ -61,33 +64,45 @@ absl::Status UpdateLists(const Workspace& workspace,
        {"empty", "lists/partial", "cache/archives/partial"}) {
     RETURN_IF_ERROR(MakeDirectories(state / folder));
   }
-  ASSIGN_OR_RETURN(const std::string mirror, Mirror());
+  ASSIGN_OR_RETURN(const std::vector<std::string> mirrors, Mirrors());
   RETURN_IF_ERROR(WriteFile(state / "status", ""));
-  RETURN_IF_ERROR(WriteFile(
-      state / "sources.list",
-      absl::StrCat(package.source ? "deb-src" : "deb", " [signed-by=", kKeyring,
-                   "] ", mirror, " ", package.suite, " main\n")));
-  RETURN_IF_ERROR(workspace.Step("reading the index of Debian " + package.suite,
-                                 {.argv = AptGet(state, {"update"})}));
-  return WriteFile(state / "updated", "\n");
+  // Only Debian's signature shows that a repository is Debian's archive.
+  absl::Status first_failure;
+  for (const std::string& mirror : mirrors) {
+    RETURN_IF_ERROR(WriteFile(
+        state / "sources.list",
+        absl::StrCat(package.source ? "deb-src" : "deb", " [signed-by=",
+                     kKeyring, "] ", mirror, " ", package.suite, " main\n")));
+    const absl::Status status =
+        workspace.Step("reading the index of Debian " + package.suite,
+                       {.argv = AptGet(state, {"update"})});
+    if (status.ok()) return WriteFile(state / "updated", "\n");
+    RETURN_IF_ERROR(CheckInterrupt());
+    first_failure.Update(status);
+  }
+  return first_failure;
 }
 
 }  // namespace
 
-absl::StatusOr<std::string> FindMirror(const std::string& uris) {
+absl::StatusOr<std::vector<std::string>> FindMirrors(const std::string& uris) {
+  std::vector<std::string> mirrors;
   for (absl::string_view line : absl::StrSplit(uris, '\n')) {
     for (const char* suite : {"bookworm", "trixie", "stable", "oldstable"}) {
       const size_t end =
           line.find(absl::StrCat("/dists/", suite, "/InRelease'"));
-      // Other projects name their suites after Debian's too.
       if (absl::StartsWith(line, "'") && end != absl::string_view::npos &&
           absl::StrContains(uris, absl::StrCat(line.substr(0, end), "/dists/",
-                                               suite, "/main/")) &&
-          absl::StrContains(line.substr(0, end), "debian")) {
-        return std::string(line.substr(1, end - 1));
+                                               suite, "/main/"))) {
+        mirrors.emplace_back(line.substr(1, end - 1));
       }
     }
   }
+  std::ranges::stable_sort(mirrors, {}, [](const std::string& mirror) {
+    return std::pair(!absl::StrContains(mirror, "debian.org/"),
+                     !mirror.ends_with("/debian"));
+  });
+  if (!mirrors.empty()) return mirrors;
   return CannotRunHere(
       "no Debian archive among apt's sources; set PVSLICE_MIRROR to the "
       "address of one");

@@ -5,6 +5,7 @@
 #define PVSLICE_BUILD_DEBIAN_H_
 
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "build/workspace.h"
@@ -26,8 +27,9 @@ absl::StatusOr<Path> Download(const Workspace& workspace,
 absl::Status Extract(const Workspace& workspace, const DebianPackage& package,
                      const Path& root);
 
-// Picks the archive's address out of what `apt-get update --print-uris` says.
-absl::StatusOr<std::string> FindMirror(const std::string& uris);
+// The addresses that may be the archive's, the likeliest first, out of what
+// `apt-get update --print-uris` says.
+absl::StatusOr<std::vector<std::string>> FindMirrors(const std::string& uris);
 
 }  // namespace pvslice
 
