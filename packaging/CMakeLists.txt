@@ -12,13 +12,15 @@ foreach(file vmm-tool/suite.toml ${experiments})
   install(FILES ${root}/${file} DESTINATION share/pvslice/${folder})
 endforeach()
 install(FILES lab-packages.txt deploy-packages.txt DESTINATION share/pvslice/packaging)
+install(FILES monitoring/alerts.yml monitoring/dashboard.json DESTINATION share/pvslice/monitoring)
+install(FILES monitoring/pvslice-exporter.service DESTINATION lib/systemd/system)
 install(DIRECTORY ${root}/docs DESTINATION share/doc/pvslice)
 install(FILES ${root}/README.md ${root}/LICENSE.md DESTINATION share/doc/pvslice)
 install(FILES ${generated}/pvslice.1 DESTINATION share/man/man1)
 install(FILES ${generated}/pvslice.bash
   DESTINATION share/bash-completion/completions RENAME pvslice)
 
-# A host that only runs check, top and domain needs neither list.
+# A host that only runs check, tune, top and domain needs neither list.
 file(STRINGS lab-packages.txt recommends REGEX "^[a-z]")
 file(STRINGS deploy-packages.txt suggests REGEX "^[a-z]")
 list(JOIN recommends ", " CPACK_DEBIAN_PACKAGE_RECOMMENDS)

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // pvslice check and pvslice top, on real VMs with real causes.
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/affinity.h"
 #include "experiment/fleet.h"
 #include "support/in_lab.h"
 #include "support/test_guest.h"
@@ -49,6 +51,21 @@ TEST_F(Diagnosis, EachCauseIsNamedAndAHealthyHostIsNot) {
 
   ASSERT_OK(guests[0]->vm->PlaceVcpus({0}, true));
   EXPECT_THAT(Findings(), Contains("stacked-pinning"));
+  ASSERT_OK(guests[0]->vm->PlaceVcpus({0, 1}, false));
+
+  {
+    ASSERT_OK_AND_ASSIGN(const Process hog,
+                         Process::Start({.argv = {"md5sum", "/dev/zero"}}));
+    EXPECT_THAT(RunTool({"check", "--interval", "0.2"}).output,
+                testing::HasSubstr("host services: md5sum"));
+    // The vCPU beside it gets no CPU at all.
+    ASSERT_OK(guests[0]->vm->PlaceVcpus({0, 1}, true));
+    const sched_param priority = {.sched_priority = 1};
+    ASSERT_TRUE(SetAffinity(0, {0}) && SetAffinity(hog.pid(), {1}));
+    ASSERT_EQ(sched_setscheduler(hog.pid(), SCHED_FIFO, &priority), 0);
+    EXPECT_THAT(Findings(), Contains("real-time-load"));
+  }
+  ASSERT_TRUE(SetAffinity(0, {0, 1}));
   ASSERT_OK(guests[0]->vm->PlaceVcpus({0, 1}, false));
 
   ASSERT_OK(KeepBusy(*guests[1], "busy"));

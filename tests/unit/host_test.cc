@@ -2,11 +2,7 @@
 // check and top, on /proc and /sys trees that the tests write.
 #include <nlohmann/json.hpp>
 
-#include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
-#include "host/diagnosis.h"
-#include "host/top.h"
-#include "support/testing.h"
+#include "support/made_up_host.h"
 
 namespace pvslice::host {
 namespace {
@@ -17,113 +13,6 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
 using testing::SizeIs;
-
-constexpr int kUptime = 100;
-
-struct Guest {
-  int pid = 100;
-  std::string name = "web";
-  std::vector<std::string> allowed = {"0-3", "0-3", "0-3",
-                                      "0-3"};  // For each vCPU.
-  // Of each vCPU, in the kUptime seconds since it started.
-  double run_seconds = 90;
-  double wait_seconds = 1;
-  std::vector<std::string> options = {"-cpu", "host"};
-  std::string cgroup;  // The content of its cgroup file, if not libvirt's.
-  std::string program = "qemu-system-x86";
-  bool named_threads = true;
-};
-
-Guest Starved(Guest guest) {
-  guest.run_seconds = guest.wait_seconds = kUptime / 2.0;
-  return guest;
-}
-
-// A healthy, stock, eight-CPU Intel host with no guests yet.
-class HostTest : public ScratchTest {
- protected:
-  HostTest() {
-    Write("proc/uptime", absl::StrCat(kUptime, ".00 700.00\n"));
-    Write("proc/cpuinfo", "flags\t\t: fpu vmx\nvmx flags\t: tsc_offset ple\n");
-    Write("proc/1/stat", Stat(1, "init", 0));
-    Write("sys/devices/system/cpu/online", "0-7\n");
-    Write("sys/module/kvm_intel/parameters/ple_gap", "128\n");
-    Write("sys/module/kvm/parameters/halt_poll_ns", "200000\n");
-  }
-
-  static std::string Stat(int id, const std::string& command, int guest_ticks) {
-    return absl::StrFormat("%d (%s) S %s %d 0\n", id, command,
-                           absl::StrJoin(std::vector<int>(39), " "),
-                           guest_ticks);
-  }
-
-  void Add(const Guest& guest) {
-    const Path process = Path("proc") / std::to_string(guest.pid);
-    const std::string scope =
-        "/machine.slice/" + std::to_string(guest.pid) + ".scope";
-    std::vector<std::string> argv = {
-        "/usr/bin/" + guest.program, "-name",
-        "guest=" + guest.name + ",debug-threads=on"};
-    argv.insert(argv.end(), guest.options.begin(), guest.options.end());
-    Write(process / "cmdline",
-          absl::StrJoin(argv, std::string(1, '\0')) + '\0');
-    Write(process / "stat", Stat(guest.pid, guest.program, 5));
-    Write(process / "task" / std::to_string(guest.pid) / "stat",
-          Stat(guest.pid, guest.program, 0));
-    Write("sys/fs/cgroup" + scope + "/cpu.weight", "100\n");
-    Write("sys/fs/cgroup" + scope + "/cpu.max", "max 100000\n");
-    for (int index = 0; index < std::ssize(guest.allowed); ++index) {
-      const int tid = guest.pid + 1 + index;
-      const Path task = process / "task" / std::to_string(tid);
-      const std::string command =
-          guest.named_threads ? absl::StrCat("CPU ", index, "/KVM") : "a) (b";
-      Write(task / "comm", command + "\n");
-      Write(task / "stat", Stat(tid, command, 5));
-      Write(task / "status", "Cpus_allowed:\tff\nCpus_allowed_list:\t" +
-                                 guest.allowed[index] + "\n");
-      Write(task / "schedstat",
-            absl::StrFormat("%.0f %.0f 7\n", guest.run_seconds * 1e9,
-                            guest.wait_seconds * 1e9));
-      Write(task / "cgroup",
-            guest.cgroup.empty()
-                ? absl::StrCat("0::", scope, "/libvirt/vcpu", index, "\n")
-                : guest.cgroup);
-    }
-  }
-
-  void Remove(const Path& path) {
-    std::filesystem::remove_all(scratch() / path);
-  }
-
-  static std::vector<std::string> Checks(const Survey& survey) {
-    std::vector<std::string> checks;
-    for (const Finding& finding : Diagnose(survey)) {
-      checks.push_back(finding.check);
-    }
-    return checks;
-  }
-  std::vector<std::string> Checks() const {
-    return Checks(Surveyor(files_).SinceStart());
-  }
-  std::string Text() const {
-    return DiagnosisAsText(Surveyor(files_).SinceStart());
-  }
-  std::string Feature(const std::string& key) const {
-    for (const Capability& capability :
-         Capabilities(Surveyor(files_).SinceStart())) {
-      if (capability.key == key) {
-        return capability.state + ": " + capability.detail;
-      }
-    }
-    return "";
-  }
-  const SystemFiles& files() const { return files_; }
-
- private:
-  SystemFiles files_ =
-      SystemFiles::Open(Write("proc/version", "").parent_path().parent_path())
-          .value();
-};
 
 TEST(CpuMaskTest, ListsRoundTripAndMalformedOnesAreEmpty) {
   EXPECT_EQ(FormatCpuMask(ParseCpuMask("8,0-2,3,8191")), "0-3,8,8191");
@@ -172,7 +61,7 @@ TEST_F(HostTest, ParentsQuotaIsNotMistakenForCrowding) {
   Add(Starved({.pid = 200}));
   Write("sys/fs/cgroup/machine.slice/cpu.max", "150000 100000\n");
   Write("sys/fs/cgroup/machine.slice/cpu.stat",
-        "nr_periods 1000\nnr_throttled 900\nthrottled_usec 5\n");
+        "nr_periods 1000\nnr_throttled 900\nthrottled_usec 380000000\n");
   EXPECT_THAT(Checks(), ElementsAre("cpu-quota"));
   EXPECT_THAT(Text(), HasSubstr("/machine.slice/cpu.max sets a quota of 1.5"));
 }
@@ -251,7 +140,8 @@ TEST_F(HostTest, VmsMayShareAPinnedCpuWhileTheyFit) {
   EXPECT_THAT(Checks(), IsEmpty());
   Add(Starved({.allowed = {"0"}}));
   Add(Starved({.pid = 200, .allowed = {"0"}}));
-  EXPECT_THAT(Checks(), ElementsAre("crowded-cpuset", "stacked-pinning"));
+  EXPECT_THAT(Checks(), testing::UnorderedElementsAre("crowded-cpuset",
+                                                      "stacked-pinning"));
 }
 
 TEST_F(HostTest, SmtSiblingsAreFineOnceTheGuestKnows) {
@@ -310,7 +200,7 @@ TEST_F(HostTest, GuestSettingsThatWasteSpinsAreNamed) {
       {{"-cpu", "host", "-overcommit", "cpu-pm=on"}, true, "pause-exits-off"},
   };
   for (const Row& row : rows) {
-    const Guest guest = {.options = row.options};
+    const MadeUpGuest guest = {.options = row.options};
     Add(row.waits ? Starved(guest) : guest);
     std::vector<std::string> checks = Checks();
     std::erase(checks, "host-load");
@@ -420,7 +310,7 @@ TEST_F(HostTest, TopGivesRatesWithTheLongestWaitFirst) {
   Write("sys/kernel/debug/kvm/100-12/slice_grants", "10\n");
   Write("sys/fs/cgroup/machine.slice/100.scope/cpu.max", "200000 100000\n");
   Write("sys/fs/cgroup/machine.slice/100.scope/cpu.stat", "nr_periods 0\n");
-  Top top(files(), false);
+  Top top(files(), TopDetail::kTable);
   top.Refresh(absl::Seconds(5));
   Add({.run_seconds = 91, .wait_seconds = 1.5});
   Write("sys/kernel/debug/kvm/100-12/slice_grants", "610\n");
@@ -436,7 +326,7 @@ TEST_F(HostTest, TopCopesWithVmsAndVcpusThatComeAndGo) {
   Add({});
   Add({.pid = 200});
   Write("sys/kernel/debug/kvm/100-12/pause_exits", "500\n");
-  Top top(files(), true);
+  Top top(files(), TopDetail::kCounters);
   for (const int second : {1, 2, 3}) top.Refresh(absl::Seconds(second));
   Remove("proc/200");
   Add({.pid = 300});

@@ -24,8 +24,8 @@ absl::StatusOr<int> Check(const CheckFlags& flags) {
                    ParseInterval(flags.interval.value_or(
                        files.is_own_system() ? "1" : "0")));
   const host::Surveyor surveyor(files);
-  const absl::Duration start = MonotonicNow();
-  RETURN_IF_ERROR(Sleep(interval));
+  const absl::Duration start = surveyor.first_reading_at();
+  RETURN_IF_ERROR(Sleep(start + interval - MonotonicNow()));
   const host::Survey survey =
       interval > absl::ZeroDuration()
           ? surveyor.SinceFirstReading(MonotonicNow() - start)

@@ -12,6 +12,8 @@
 #include "base/status.h"
 #include "cli/interval.h"
 #include "cli/subcommands.h"
+#include "host/exporter.h"
+#include "host/prometheus.h"
 
 namespace pvslice {
 namespace {
@@ -22,6 +24,7 @@ struct TopFlags {
   bool prometheus = false;
   std::optional<std::string> interval;
   std::optional<int> count;
+  std::optional<std::string> listen;
 };
 
 // Zero is no end. A script that names no interval wants one answer.
@@ -48,16 +51,28 @@ absl::StatusOr<int> Top(const TopFlags& flags) {
   if (flags.json && flags.prometheus) {
     return BadInput("choose one of --json and --prometheus");
   }
+  if (flags.listen && (flags.json || flags.count))
+    return BadInput("--listen takes neither --json nor --count");
   const int refreshes = Refreshes(flags);
   if (refreshes < 0) return BadInput("--count must not be negative");
-  ASSIGN_OR_RETURN(const absl::Duration interval,
-                   ParseInterval(flags.interval.value_or("3")));
+  ASSIGN_OR_RETURN(
+      const absl::Duration interval,
+      ParseInterval(flags.interval.value_or(flags.listen ? "30" : "3")));
   if (interval == absl::ZeroDuration()) {
     return BadInput("--interval must be above zero");
   }
   ASSIGN_OR_RETURN(const auto files, host::SystemFiles::Open(flags.root));
+  if (flags.listen) {
+    RETURN_IF_ERROR(host::Export(files, *flags.listen, interval,
+                                 [](const std::string& url) {
+                                   std::cout << "serving " << url << std::endl;
+                                 }));
+    return 0;
+  }
 
-  host::Top top(files, flags.json || flags.prometheus);
+  host::Top top(files, flags.prometheus ? host::TopDetail::kEverything
+                       : flags.json     ? host::TopDetail::kCounters
+                                        : host::TopDetail::kTable);
   // Rates need an earlier reading; Prometheus takes totals.
   if (!flags.prometheus) top.Refresh(MonotonicNow());
   for (int64_t shown = 0; refreshes == 0 || shown < refreshes; ++shown) {
@@ -88,8 +103,12 @@ void AddTop(Command root) {
                "Print one line of JSON for each VM at each refresh");
   command.Flag("--prometheus", &flags->prometheus,
                "Print totals in Prometheus's text format");
+  command.Option("--listen", &flags->listen,
+                 "Serve that format, and check's findings, on PORT of loopback "
+                 "or on HOST:PORT");
   command.Option("--interval", &flags->interval,
-                 "Seconds between refreshes (default: 3)");
+                 "Seconds between refreshes (default: 3), or with --listen "
+                 "between diagnoses (30)");
   command.Option("--count", &flags->count,
                  "Refreshes to print; 0 is no end (default: 0 on a terminal or "
                  "with --interval, else 1)");

@@ -1,2 +1,3 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-pvslice_library(host pvslice_base)
+pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd)
+pvslice_library(host pvslice_base PkgConfig::MICROHTTPD)

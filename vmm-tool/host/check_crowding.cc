@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// More runnable vCPUs than CPUs where a VM may run.
+// Other VMs had the CPUs.
 #include <algorithm>
 
 #include "absl/strings/str_format.h"
@@ -8,63 +8,77 @@
 namespace pvslice::host {
 namespace {
 
-// Measured demand is a little noisy.
-constexpr double kMargin = 1.1;
-
-// Takes each vCPU to spread evenly over the CPUs that it is allowed.
-double DemandOn(const CpuMask& cpus, const Survey& survey) {
-  double demand = 0;
-  for (const SurveyedVm& vm : survey.vms) {
-    for (const SurveyedVcpu& vcpu : vm.vcpus) {
-      if (vcpu.allowed.none()) continue;
-      demand += vcpu.demand *
-                static_cast<double>((vcpu.allowed & cpus).count()) /
-                static_cast<double>(vcpu.allowed.count());
-    }
-  }
-  return demand;
+Finding Crowded(const Survey& survey, const Vms& vms, const CpuMask& cpus,
+                double demand) {
+  double worst = 0;
+  for (const SurveyedVm* vm : vms) worst = std::max(worst, vm->wait_fraction());
+  const CpuMask elsewhere =
+      survey.topology.online & ~cpus & ~survey.topology.isolated;
+  return {
+      "crowded-cpuset", Severity::kProblem, vms,
+      absl::StrFormat("The cpuset %s is crowded: %.1f runnable vCPUs share "
+                      "%d CPUs, and wait for up to %.0f%% of the time.",
+                      FormatCpuMask(cpus), demand, cpus.count(), 100 * worst),
+      elsewhere.any()
+          ? absl::StrFormat("Widen the cpuset, since the host also has CPUs "
+                            "%s%s, or move a VM out of it.",
+                            FormatCpuMask(elsewhere),
+                            HowTo(Change::kPinning, vms))
+          : absl::StrCat("Move a VM to another host", HowTo(Change::kMove, vms),
+                         ", or give the VMs fewer vCPUs.")};
 }
 
-// Then its own pinning is all that can crowd it, and CheckStacking says so.
-bool PinnedAndAlone(const SurveyedVm& vm, const Survey& survey) {
-  const auto pinned = [](const SurveyedVcpu& vcpu) {
-    return vcpu.pinned_to >= 0;
-  };
-  const auto overlaps = [&](const SurveyedVm& other) {
-    return (other.allowed & vm.allowed).any();
-  };
-  return std::all_of(vm.vcpus.begin(), vm.vcpus.end(), pinned) &&
-         std::count_if(survey.vms.begin(), survey.vms.end(), overlaps) == 1;
+Finding Shared(const Accounts& accounts, const Vms& vms, const CpuMask& cpus) {
+  return {"shared-cpus", Severity::kProblem, vms,
+          absl::StrFormat(
+              "The VMs on CPUs %s fit on average, but are busy at the same "
+              "moments. Most often %s had the CPU.",
+              FormatCpuMask(cpus),
+              Some(accounts.waiting.at(vms[0]).Names(Cause::kOtherVms), 3)),
+          absl::StrCat("Give the VMs more CPUs, or the sensitive ones CPUs of "
+                       "their own",
+                       HowTo(Change::kPinning, vms), ".")};
 }
 
 }  // namespace
 
-void CheckCrowding(const Survey& survey, Findings& findings) {
-  std::map<std::string, std::vector<const SurveyedVm*>> by_cpus;
-  for (const SurveyedVm* vm : WaitingVms(survey)) {
-    if (!PinnedAndAlone(*vm, survey)) {
+void CheckCrowding(const Accounts& accounts, Findings& findings) {
+  const std::vector<Cause> causes = {Cause::kOtherVms, Cause::kOwnVcpus};
+  // Pinned VMs are judged together: CheckStacking says which CPUs they
+  // overfill.
+  std::map<std::string, Vms> by_cpus;
+  for (const SurveyedVm* vm : VmsHeldUpBy(accounts, causes)) {
+    const bool stranded = std::ranges::any_of(
+        vm->vcpus, [](const SurveyedVcpu& one) { return one.place.stranded; });
+    if (!vm->all_pinned() && !stranded) {
       by_cpus[FormatCpuMask(vm->allowed)].push_back(vm);
+    } else if (accounts.Part(vm, Cause::kOtherVms) >= kWorthAFinding) {
+      by_cpus[""].push_back(vm);
     }
   }
-  for (const auto& [list, vms] : by_cpus) {
-    const CpuMask& cpus = vms[0]->allowed;
-    const double demand = DemandOn(cpus, survey);
-    if (demand <= kMargin * static_cast<double>(cpus.count())) continue;
-    double worst = 0;
-    for (const SurveyedVm* vm : vms) {
-      worst = std::max(worst, vm->wait_fraction());
+  std::vector<bool> stacked(accounts.survey.vms.size());
+  const auto index = [&](const SurveyedVm* vm) {
+    return vm - accounts.survey.vms.data();
+  };
+  for (const Finding& finding : findings) {
+    if (finding.check != "stacked-pinning" && finding.check != "isolated-cpus")
+      continue;
+    for (const SurveyedVm* vm : finding.vms) stacked[index(vm)] = true;
+  }
+  for (auto& [list, vms] : by_cpus) {
+    const CpuMask cpus = AllowedTo(vms);
+    const double demand = accounts.occupancy.VcpuDemandOn(ListCpus(cpus));
+    if (demand > kOverfull * static_cast<double>(cpus.count())) {
+      findings.push_back(Crowded(accounts.survey, vms, cpus, demand));
+    } else {
+      std::erase_if(vms, [&](const SurveyedVm* vm) {
+        return stacked[index(vm)] ||
+               accounts.Part(vm, Cause::kOtherVms) < kWorthAFinding;
+      });
+      if (vms.empty()) continue;
+      findings.push_back(Shared(accounts, vms, AllowedTo(vms)));
     }
-    const CpuMask elsewhere = survey.online & ~cpus;
-    findings.push_back(
-        {"crowded-cpuset", Severity::kProblem, vms,
-         absl::StrFormat("The cpuset %s is crowded: %.1f runnable vCPUs share "
-                         "%d CPUs, and wait for up to %.0f%% of the time.",
-                         list, demand, cpus.count(), 100 * worst),
-         elsewhere.any()
-             ? absl::StrFormat("Widen the cpuset (the host also has CPUs %s), "
-                               "or move a VM out of it.",
-                               FormatCpuMask(elsewhere))
-             : "Move a VM to another host, or give the VMs fewer vCPUs."});
+    findings.back().explains = ExplainedBy(accounts, vms, causes);
   }
 }
 

@@ -2,6 +2,7 @@
 // A Windows guest that never tells the host about long spins.
 #include <cstdlib>
 
+#include "absl/strings/str_cat.h"
 #include "host/checks.h"
 
 namespace pvslice::host {
@@ -25,13 +26,15 @@ void CheckHypervSpinlocks(const Survey& survey, Findings& findings) {
         NotifiesOfSpins(*qemu)) {
       continue;
     }
-    findings.push_back({"hyperv-spinlocks-off",
-                        SeverityFor({&vm}),
-                        {&vm},
-                        "It is set up as a Windows guest, but without the "
-                        "Hyper-V spinlock enlightenment.",
-                        "Add hv-spinlocks=0x1fff to -cpu (libvirt: "
-                        "<hyperv><spinlocks state='on' retries='8191'/>)."});
+    findings.push_back(
+        {"hyperv-spinlocks-off",
+         SeverityFor({&vm}),
+         {&vm},
+         "It is set up as a Windows guest, but without the "
+         "Hyper-V spinlock enlightenment.",
+         absl::StrCat("Add hv-spinlocks=0x1fff to -cpu, or <spinlocks "
+                      "state='on' retries='8191'/> to <hyperv>",
+                      HowTo(Change::kCpuFlag, Vms{&vm}), ".")});
   }
 }
 

@@ -14,7 +14,7 @@ void CheckKsm(const Survey& survey, Findings& findings) {
   // Pages stay merged after the scanner has been stopped.
   const uint64_t merged =
       survey.files.Number("sys/kernel/mm/ksm/pages_sharing").value_or(0);
-  const std::optional<double> copies = PerSecond(survey, "cow_ksm");
+  const std::optional<double> copies = survey.PerSecond("cow_ksm");
   if (survey.vms.empty() || merged == 0 ||
       (copies && *copies < kCopiesPerSecond)) {
     return;

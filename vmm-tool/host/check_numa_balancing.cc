@@ -13,7 +13,7 @@ constexpr double kFaultsPerSecond = 1000;
 void CheckNumaBalancing(const Survey& survey, Findings& findings) {
   const uint64_t mode =
       survey.files.Number("proc/sys/kernel/numa_balancing").value_or(0);
-  const double faults = PerSecond(survey, "numa_hint_faults").value_or(0);
+  const double faults = survey.PerSecond("numa_hint_faults").value_or(0);
   if (survey.vms.empty() || mode == 0 || faults < kFaultsPerSecond) return;
   findings.push_back(
       {"numa-balancing",

@@ -17,11 +17,11 @@ void CheckPvSpinlocks(const Survey& survey, Findings& findings) {
            {&vm},
            absl::StrCat("PV spinlocks are off (", cause,
                         "), so waiters spin where they could halt."),
-           fix});
+           absl::StrCat(fix, HowTo(Change::kCpuFlag, Vms{&vm}), ".")});
     };
     constexpr const char* kTurnOn =
-        "Add kvm-pv-unhalt=on to -cpu (libvirt: <features><pvspinlock "
-        "state='on'/>).";
+        "Add kvm-pv-unhalt=on to -cpu, or <pvspinlock state='on'/> to "
+        "<features>";
     const std::optional<bool> unhalt = qemu.CpuFlag("kvm-pv-unhalt");
     const bool model_has_it =
         qemu.cpu_model == "host" || qemu.cpu_model == "max";
@@ -31,11 +31,11 @@ void CheckPvSpinlocks(const Survey& survey, Findings& findings) {
       report("kvm-pv-unhalt=off", kTurnOn);
     } else if (qemu.CpuFlag("kvm") == false) {
       report("kvm=off hides KVM",
-             "Remove kvm=off from -cpu (libvirt: <kvm><hidden>).");
+             "Remove kvm=off from -cpu, or <hidden> from <kvm>");
     } else if (vm.waits && qemu.CpuFlag("kvm-hint-dedicated") == true) {
       report("kvm-hint-dedicated=on",
-             "Remove the hint (libvirt: <hint-dedicated>), or give the VM CPUs "
-             "of its own.");
+             "Give the VM CPUs of its own, or remove the hint or "
+             "<hint-dedicated>");
     } else if (vm.waits && !unhalt.has_value() && !model_has_it) {
       report(absl::StrCat("the CPU model ", qemu.cpu_model, " leaves them out"),
              kTurnOn);

@@ -45,8 +45,9 @@ void CheckScheduler(const Survey& survey, Findings& findings) {
          severity,
          {},
          "Core scheduling is in use, which turns grants and borrowed runs off.",
-         "If the guests need not be kept from sharing a core, set sched_core = "
-         "\"none\" in libvirt's qemu.conf and restart them."});
+         "If the guests need not be kept from sharing a core, turn it off "
+         "where they are started, and restart them (libvirt: sched_core = "
+         "\"none\" in qemu.conf). Incus and LXD have no such setting."});
   }
 }
 

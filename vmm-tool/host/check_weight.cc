@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A cgroup whose weight is far below that of those it competes with.
+// VMs that lose to their neighbours by weight.
 #include <algorithm>
 
 #include "absl/strings/str_format.h"
@@ -8,99 +8,56 @@
 namespace pvslice::host {
 namespace {
 
-struct Group {
-  std::optional<CpuSetting> weight;
-  std::vector<const SurveyedVm*> vms;
-  CpuMask allowed;
-  double vcpus = 0;
-};
-
-// The cgroups with vCPUs in or below them, under one parent.
-using Siblings = std::map<std::string, Group>;
-
-struct Rivals {
-  std::vector<double> weights;
-  std::vector<double> for_equal_vcpus;  // Scaled to the size of our group.
-};
-
-Rivals RivalVms(const Group& group, const Siblings& siblings) {
-  Rivals rivals;
-  for (const auto& [cgroup, other] : siblings) {
-    if (!other.weight || other.vms == group.vms ||
-        (other.allowed & group.allowed).none()) {
-      continue;
-    }
-    rivals.weights.push_back(other.weight->value);
-    rivals.for_equal_vcpus.push_back(other.weight->value * group.vcpus /
-                                     other.vcpus);
+Finding WeightFinding(const Handicap& handicap) {
+  const Vms& vms = handicap.vms;
+  const CpuSetting& weight = handicap.weight;
+  if (weight.file.empty()) {
+    return {"low-weight", SeverityFor(vms), vms,
+            "Its vCPU threads have a nice value above 0, or the idle policy, "
+            "which lowers their weight.",
+            "Start it without nice or chrt, or run renice on its threads."};
   }
-  return rivals;
-}
-
-Rivals RivalServices(const SystemFiles& files, const std::string& parent,
-                     const Siblings& siblings) {
-  Rivals rivals;
-  for (const std::string& name : files.List(parent)) {
-    const std::string cgroup = absl::StrFormat("%s/%s", parent, name);
-    if (siblings.contains(cgroup)) continue;
-    if (const auto weight = ReadWeight(files, cgroup)) {
-      rivals.weights.push_back(weight->value);
-    }
+  const std::string unit = Path(weight.file).parent_path().filename();
+  const std::string how =
+      unit.ends_with(".slice") &&
+              vms[0]->process.identity.manager != Manager::kKubeVirt
+          ? absl::StrCat(" (systemctl set-property ", ShellWord(unit),
+                         " CPUWeight=N)")
+          : HowTo(Change::kWeight, vms);
+  if (weight.value < 0.75 * handicap.usual) {
+    return {
+        "low-weight", SeverityFor(vms), vms,
+        absl::StrFormat(
+            "/%s %s, and the median weight of its neighbours is %.0f, so it "
+            "loses to them whenever CPUs are contended.",
+            weight.file,
+            weight.file.ends_with("idle")
+                ? "gives it the lowest weight"
+                : absl::StrFormat("is %.0f", weight.value),
+            handicap.usual),
+        absl::StrCat("Raise the weight", how, ".")};
   }
-  rivals.for_equal_vcpus = rivals.weights;
-  return rivals;
-}
-
-double UpperMedian(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return values[values.size() / 2];
-}
-
-std::map<std::string, Siblings> GroupByParent(const Survey& survey) {
-  std::map<std::string, Siblings> by_parent;
-  for (const SurveyedVm& vm : survey.vms) {
-    for (const SurveyedVcpu& vcpu : vm.vcpus) {
-      const std::vector<std::string>& cgroups = vcpu.thread.cgroups;
-      for (size_t i = 0; i + 1 < cgroups.size(); ++i) {
-        Group& group = by_parent[cgroups[i + 1]][cgroups[i]];
-        if (group.vms.empty()) {
-          group.weight = ReadWeight(survey.files, cgroups[i]);
-        }
-        AddOnce(group.vms, vm);
-        group.allowed |= vcpu.allowed;
-        ++group.vcpus;
-      }
-    }
-  }
-  return by_parent;
+  return {
+      "weight-per-vcpu", SeverityFor(vms), vms,
+      absl::StrFormat("/%s is %.0f, which %.0f vCPUs share. Each has a weight "
+                      "of %.3g, and its neighbours' vCPUs have %.3g.",
+                      weight.file, weight.value, handicap.vcpus,
+                      weight.value / handicap.vcpus, handicap.usual_per_vcpu),
+      absl::StrCat("Give each VM a weight in proportion to its vCPUs", how,
+                   ".")};
 }
 
 }  // namespace
 
-void CheckWeight(const Survey& survey, Findings& findings) {
-  for (const auto& [parent, siblings] : GroupByParent(survey)) {
-    for (const auto& [cgroup, group] : siblings) {
-      if (!group.weight) continue;
-      const Rivals rivals = siblings.size() > 1
-                                ? RivalVms(group, siblings)
-                                : RivalServices(survey.files, parent, siblings);
-      if (rivals.weights.empty()) continue;
-      const double weight = group.weight->value;
-      const double usual = UpperMedian(rivals.weights);
-      // Weights in proportion to vCPU counts are fair, however far apart.
-      if (4 * weight > usual ||
-          2 * weight > UpperMedian(rivals.for_equal_vcpus)) {
-        continue;
-      }
-      findings.push_back(
-          {"low-weight", SeverityFor(group.vms), group.vms,
-           absl::StrFormat(
-               "/%s is %.0f, and the median weight of its neighbours is %.0f, "
-               "so it loses to them whenever CPUs are contended.",
-               group.weight->file, weight, usual),
-           "Raise the weight (systemd: CPUWeight; libvirt: <cputune><shares>; "
-           "Proxmox: cpuunits)."});
-    }
+void CheckWeight(const Accounts& accounts, Findings& findings) {
+  for (const Handicap& handicap : accounts.handicaps) {
+    const bool felt = std::ranges::any_of(handicap.vms, [&](const auto* vm) {
+      return accounts.Part(vm, Cause::kWeight) >= kWorthAFinding;
+    });
+    if (!felt && !handicap.glaring) continue;
+    findings.push_back(WeightFinding(handicap));
+    findings.back().explains =
+        ExplainedBy(accounts, handicap.vms, {Cause::kWeight});
   }
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The causes of a slow VM. Each check is in the file check_NAME.cc.
+// Turns the accounts, and settings that cost time, into findings. Each check is
+// in the file check_NAME.cc.
 #ifndef PVSLICE_HOST_CHECKS_H_
 #define PVSLICE_HOST_CHECKS_H_
 
@@ -7,9 +8,11 @@
 #include <string>
 #include <vector>
 
-#include "host/survey.h"
+#include "host/account.h"
 
 namespace pvslice::host {
+
+using Vms = std::vector<const SurveyedVm*>;
 
 enum class Severity {
   kProblem,  // Seen to cost time.
@@ -19,21 +22,32 @@ enum class Severity {
 struct Finding {
   std::string check;  // Stable, for scripts: "crowded-cpuset".
   Severity severity = Severity::kAdvice;
-  std::vector<const SurveyedVm*> vms;  // Empty if it concerns the whole host.
+  Vms vms;  // Empty if it concerns the whole host.
   std::string evidence;
   std::string fix;
+  double explains = 0;  // Of those VMs' waiting, in CPUs.
+
+  // The same as a part of all their waiting; absent if it explains none.
+  std::optional<double> explained_part() const;
 };
 
 using Findings = std::vector<Finding>;
 
-void CheckCrowding(const Survey& survey, Findings& findings);
-void CheckQuota(const Survey& survey, Findings& findings);
-void CheckWeight(const Survey& survey, Findings& findings);
-void CheckStacking(const Survey& survey, Findings& findings);
+// Who or what had the CPUs.
+void CheckCrowding(const Accounts& accounts, Findings& findings);
+void CheckQuota(const Accounts& accounts, Findings& findings);
+void CheckWeight(const Accounts& accounts, Findings& findings);
+void CheckStacking(const Accounts& accounts, Findings& findings);
+void CheckIsolation(const Accounts& accounts, Findings& findings);
+void CheckWidth(const Accounts& accounts, Findings& findings);
+void CheckHostLoad(const Accounts& accounts, Findings& findings);
+void CheckSteal(const Accounts& accounts, Findings& findings);
+
+// What slows a VM without making it wait for a CPU.
 void CheckSmt(const Survey& survey, Findings& findings);
-void CheckWidth(const Survey& survey, Findings& findings);
-// Blames what the checks above it could not explain.
-void CheckHostLoad(const Survey& survey, Findings& findings);
+void CheckMemory(const Survey& survey, Findings& findings);
+void CheckSplitLocks(const Survey& survey, Findings& findings);
+void CheckAcceleration(const Survey& survey, Findings& findings);
 void CheckPauseExits(const Survey& survey, Findings& findings);
 void CheckHaltPolling(const Survey& survey, Findings& findings);
 void CheckKsm(const Survey& survey, Findings& findings);
@@ -46,17 +60,29 @@ void CheckScheduler(const Survey& survey, Findings& findings);
 // "kvm_intel.ple_gap"; empty if none does.
 std::string ParameterDisablingPauseExits(const SystemFiles& files);
 
+// A cause that explains less of a VM's wait gets no finding.
+inline constexpr double kWorthAFinding = 0.15;
+
+// The waiting VMs for which these causes together are worth a finding.
+Vms VmsHeldUpBy(const Accounts& accounts, const std::vector<Cause>& causes);
+// How much of their waiting they explain, in CPUs.
+double ExplainedBy(const Accounts& accounts, const Vms& vms,
+                   const std::vector<Cause>& causes);
+
 // A problem if any of these VMs waits.
-Severity SeverityFor(const std::vector<const SurveyedVm*>& vms);
-
-std::vector<const SurveyedVm*> WaitingVms(const Survey& survey);
-
+Severity SeverityFor(const Vms& vms);
+Vms WaitingVms(const Survey& survey);
 // Adds `vm` unless it is the last one already.
-void AddOnce(std::vector<const SurveyedVm*>& vms, const SurveyedVm& vm);
+void AddOnce(Vms& vms, const SurveyedVm& vm);
+CpuMask AllowedTo(const Vms& vms);
+std::string HowTo(Change change, const Vms& vms);
 
-// How often one of Survey::counters rose; absent if that is unknown.
-std::optional<double> PerSecond(const Survey& survey,
-                                const std::string& counter);
+// The first `most` joined by `separator`, and how many more there are; never
+// "and 1 more".
+std::string Some(const std::vector<std::string>& items, size_t most,
+                 const char* separator = ", ");
+// "21 s", "12 ms" or "80 µs".
+std::string FormatSeconds(double seconds);
 
 }  // namespace pvslice::host
 

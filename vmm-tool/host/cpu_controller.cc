@@ -85,9 +85,12 @@ std::optional<CpuSetting> ReadQuota(const SystemFiles& files,
 std::optional<CpuSetting> ReadWeight(const SystemFiles& files,
                                      const std::string& cgroup) {
   for (const char* name : {"/cpu.weight", "/cpu.shares"}) {
-    if (const auto weight = files.Number(cgroup + name)) {
-      return CpuSetting{static_cast<double>(*weight), cgroup + name};
-    }
+    const std::optional<uint64_t> weight = files.Number(cgroup + name);
+    if (!weight) continue;
+    // An idle cgroup's weight reads as the lowest, and cannot be written.
+    const bool idle = *weight <= 3 && files.Number(cgroup + "/cpu.idle") == 1;
+    return CpuSetting{static_cast<double>(*weight),
+                      cgroup + (idle ? "/cpu.idle" : name)};
   }
   return std::nullopt;
 }

@@ -24,13 +24,22 @@ CpuMask ParseCpuMask(absl::string_view list) {
 }
 
 std::string FormatCpuMask(const CpuMask& cpus) {
+  const CpuList all = ListCpus(cpus);
   std::string list;
-  for (size_t cpu = 0; cpu < cpus.size(); ++cpu) {
-    if (!cpus[cpu]) continue;
-    const size_t first = cpu;
-    while (cpu + 1 < cpus.size() && cpus[cpu + 1]) ++cpu;
+  for (size_t i = 0; i < all.size(); ++i) {
+    const int first = all[i];
+    while (i + 1 < all.size() && all[i + 1] == all[i] + 1) ++i;
     absl::StrAppend(&list, list.empty() ? "" : ",", first);
-    if (cpu > first) absl::StrAppend(&list, "-", cpu);
+    if (all[i] > first) absl::StrAppend(&list, "-", all[i]);
+  }
+  return list;
+}
+
+CpuList ListCpus(const CpuMask& cpus) {
+  CpuList list;
+  for (size_t cpu = cpus._Find_first(); cpu < cpus.size();
+       cpu = cpus._Find_next(cpu)) {
+    list.push_back(static_cast<int>(cpu));
   }
   return list;
 }

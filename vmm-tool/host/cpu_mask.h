@@ -5,6 +5,7 @@
 
 #include <bitset>
 #include <string>
+#include <vector>
 
 #include "absl/strings/string_view.h"
 
@@ -12,10 +13,12 @@ namespace pvslice::host {
 
 // The largest NR_CPUS that x86 allows.
 using CpuMask = std::bitset<8192>;
+using CpuList = std::vector<int>;  // Rising.
 
 // Empty if the list is malformed.
 CpuMask ParseCpuMask(absl::string_view list);
 std::string FormatCpuMask(const CpuMask& cpus);
+CpuList ListCpus(const CpuMask& cpus);
 
 }  // namespace pvslice::host
 

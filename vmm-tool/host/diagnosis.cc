@@ -8,109 +8,74 @@
 namespace pvslice::host {
 namespace {
 
-struct State {
-  std::string state;
-  std::string detail;
-};
-
-State Kvm(const Survey& survey) {
-  // A module that is built in is listed even if it found no hardware to use.
-  if (survey.files.Has("sys/module/kvm") &&
-      survey.files.Has("sys/class/misc") &&
-      !survey.files.Has("sys/class/misc/kvm")) {
-    return {"off",
-            "there is no /dev/kvm; load kvm_intel or kvm_amd, and see dmesg"};
+// A mean hides the one stall that made the operator look.
+std::string StallSentence(const Survey& survey, const Vms& vms) {
+  constexpr double kLongStall = 0.1;
+  for (const SurveyedVm* vm : vms) {
+    if (vm->frozen_vcpus == 0) continue;
+    return absl::StrCat(" A runnable vCPU of ", vm->process.name,
+                        " got no CPU at all in ", FormatSeconds(survey.seconds),
+                        ".");
   }
-  for (const char* module : {"kvm_intel", "kvm_amd", "kvm"}) {
-    if (survey.files.Has(absl::StrCat("sys/module/", module))) {
-      return {"on", absl::StrCat(module, survey.HasCpuFlag("hypervisor")
-                                             ? ", nested in another hypervisor"
-                                             : "")};
-    }
-  }
-  if (survey.HasCpuFlag("vmx") || survey.HasCpuFlag("svm")) {
-    return {"off", "load kvm_intel or kvm_amd"};
-  }
-  return {"absent", "the CPU offers neither VMX nor SVM"};
-}
-
-State PauseExits(const SystemFiles& files) {
-  const std::string parameter = ParameterDisablingPauseExits(files);
-  if (!parameter.empty()) return {"off", parameter + "=0"};
-  if (files.Has("sys/module/kvm_intel") || files.Has("sys/module/kvm_amd")) {
-    return {"on"};
-  }
-  return {"absent", "neither kvm_intel nor kvm_amd is loaded"};
-}
-
-State Switch(const SystemFiles& files, const std::string& name) {
-  const std::string value = files.Text("sys/module/kvm/parameters/" + name);
-  if (value.empty()) return {"absent", "needs KVM with the pvslice patches"};
-  return {value == "0" || value == "N" ? "off" : "on",
-          absl::StrCat("kvm.", name, "=", value)};
-}
-
-State KvmCounters(const SystemFiles& files) {
-  if (files.Has(kKvmDebugFolder)) return {"on"};
-  return {"absent", "they need KVM, root, and debugfs on /sys/kernel/debug"};
-}
-
-State Guest(const Survey& survey) {
-  const std::optional<uint64_t> active =
-      survey.files.Number("sys/kernel/pvslice/active");
-  if (active == 1) {
-    return {"on", "the PV slice feature is active in this guest"};
-  }
-  if (!active && survey.HasCpuFlag("hypervisor")) {
-    return {"absent", "this guest kernel lacks CONFIG_PARAVIRT_SLICE"};
-  }
-  if (!survey.HasCpuFlag("hypervisor") &&
-      (!active || survey.files.Has("sys/module/kvm"))) {
-    return {"absent", "this machine is not a guest"};
-  }
-  const std::string command_line = survey.files.Text("proc/cmdline");
-  const std::vector<absl::string_view> words = Words(command_line);
-  if (std::find(words.begin(), words.end(), "nopvslice") != words.end()) {
-    return {"off", "inactive: booted with nopvslice"};
-  }
-  return {"off",
-          "inactive: it needs a patched host and -cpu host,kvm-pv-slice=on"};
+  const SurveyedVm* worst =
+      std::ranges::max(vms, {}, &SurveyedVm::longest_stall);
+  if (worst->longest_stall.value_or(0) < kLongStall) return "";
+  return absl::StrCat(" A vCPU of ", worst->process.name, " once waited ",
+                      FormatSeconds(*worst->longest_stall), ".");
 }
 
 }  // namespace
 
-std::vector<Capability> Capabilities(const Survey& survey) {
-  std::vector<Capability> all;
-  const auto add = [&](const char* key, const char* label, const State& state) {
-    all.push_back({key, label, state.state, state.detail});
-  };
-  add("kvm", "KVM", Kvm(survey));
-  add("pause_exits", "PAUSE exits", PauseExits(survey.files));
-  add("slice_extension", "slice extension", Switch(survey.files, "slice_ns"));
-  add("ranked_yield", "ranked yield", Switch(survey.files, "ranked_yield"));
-  add("kvm_counters", "KVM counters", KvmCounters(survey.files));
-  add("guest", "as a guest", Guest(survey));
-  return all;
-}
-
-Findings Diagnose(const Survey& survey) {
+Findings Diagnose(const Accounts& accounts) {
   Findings findings;
+  // CheckCrowding leaves out what the two before it have said.
   for (const auto check :
-       {CheckCrowding, CheckQuota, CheckWeight, CheckStacking, CheckSmt,
-        CheckWidth, CheckHostLoad, CheckPauseExits, CheckHaltPolling, CheckKsm,
-        CheckNumaBalancing, CheckPvSpinlocks, CheckHypervSpinlocks,
-        CheckScheduler}) {
-    check(survey, findings);
+       {CheckStacking, CheckIsolation, CheckCrowding, CheckQuota, CheckWeight,
+        CheckWidth, CheckHostLoad, CheckSteal}) {
+    check(accounts, findings);
   }
-  std::stable_partition(findings.begin(), findings.end(),
-                        [](const Finding& finding) {
-                          return finding.severity == Severity::kProblem;
-                        });
+  for (Finding& finding : findings) {
+    if (finding.severity == Severity::kProblem)
+      finding.evidence += StallSentence(accounts.survey, finding.vms);
+  }
+  for (const auto check :
+       {CheckAcceleration, CheckMemory, CheckSplitLocks, CheckSmt,
+        CheckPauseExits, CheckHaltPolling, CheckKsm, CheckNumaBalancing,
+        CheckPvSpinlocks, CheckHypervSpinlocks, CheckScheduler}) {
+    check(accounts.survey, findings);
+  }
+  std::ranges::stable_sort(findings, {}, [](const Finding& finding) {
+    return std::pair(finding.severity, -finding.explains);
+  });
   return findings;
 }
 
 const char* SeverityName(Severity severity) {
   return severity == Severity::kProblem ? "problem" : "advice";
+}
+
+std::string Outlook(const Accounts& accounts) {
+  const Vms vms = VmsHeldUpBy(accounts, {Cause::kOtherVms});
+  if (vms.empty() || KvmSwitch(accounts.survey.files, "ranked_yield"))
+    return "";
+  const auto saturated = [](const SurveyedVm* vm) {
+    return vm->run() + vm->wait() > 0.8 * static_cast<double>(vm->vcpus.size());
+  };
+  // docs/performance.md has the figures behind both.
+  std::string text = "If these VMs must share their CPUs:";
+  if (!std::ranges::all_of(vms, saturated)) {
+    text +=
+        "\n  For those that are often idle, try `pvslice tune`. On our "
+        "emulated host it about halved Redis's p99, which is more than the "
+        "patches did; neither clearly helped RabbitMQ.";
+  }
+  if (std::ranges::any_of(vms, saturated)) {
+    text +=
+        "\n  Nothing gives one that is always busy more than its share. If its "
+        "vCPUs contend for kernel locks or interrupt each other, the patches "
+        "gained more on our emulated host than any setting did.";
+  }
+  return text;
 }
 
 }  // namespace pvslice::host

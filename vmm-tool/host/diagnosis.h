@@ -1,30 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What `pvslice check` says about a host: what it supports and what is wrong.
+// What `pvslice check` says about a host: who had the CPUs, and what to do.
 #ifndef PVSLICE_HOST_DIAGNOSIS_H_
 #define PVSLICE_HOST_DIAGNOSIS_H_
 
 #include <string>
-#include <vector>
 
+#include "host/capabilities.h"
 #include "host/checks.h"
-#include "host/survey.h"
 
 namespace pvslice::host {
 
-struct Capability {
-  std::string key;    // For scripts: "slice_extension".
-  std::string label;  // For people.
-  std::string state;  // "on", "off" or "absent".
-  std::string detail;
-};
-
-std::vector<Capability> Capabilities(const Survey& survey);
-
-// Runs every check. Problems come before advice. The findings point into
-// `survey`.
-Findings Diagnose(const Survey& survey);
+// Runs every check. Problems come before advice, and then what explains most.
+// The findings point into the survey.
+Findings Diagnose(const Accounts& accounts);
 
 const char* SeverityName(Severity severity);
+
+// Whether `pvslice tune` or only the patches can help; empty unless VMs wait
+// for each other on a stock kernel.
+std::string Outlook(const Accounts& accounts);
 
 std::string DiagnosisAsText(const Survey& survey);
 std::string DiagnosisAsJson(const Survey& survey);

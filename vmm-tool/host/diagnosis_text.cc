@@ -1,13 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
 #include "base/printable.h"
 #include "base/table.h"
 #include "host/diagnosis.h"
 
 namespace pvslice::host {
 namespace {
+
+// The JSON has the rest.
+constexpr size_t kMostAccountsShown = 10;
+constexpr int kMostFindingsOfACheck = 5;
 
 std::string CapabilityTable(const Survey& survey) {
   Table table = {{{"feature", false}, {"state", false}, {"", false}}};
@@ -25,7 +30,12 @@ std::string VmTable(const Survey& survey) {
                   {"vCPUs"},
                   {"host CPUs", false},
                   {"waiting"},
+                  {"mean stall"},
+                  {"longest"},
                   {"PV slice", false}}};
+  const auto time = [](std::optional<double> seconds) {
+    return seconds ? FormatSeconds(*seconds) : "-";
+  };
   for (const SurveyedVm& vm : survey.vms) {
     const std::optional<QemuSettings>& qemu = vm.process.qemu;
     table.rows.push_back(
@@ -34,6 +44,7 @@ std::string VmTable(const Survey& survey) {
          vm.usage.vcpus.empty()
              ? "-"
              : absl::StrFormat("%.0f%%", 100 * vm.wait_fraction()),
+         time(vm.mean_stall), time(vm.longest_stall),
          qemu && qemu->CpuFlag("kvm-pv-slice") == true ? "on" : "off"});
   }
   return absl::StrCat(
@@ -43,34 +54,80 @@ std::string VmTable(const Survey& survey) {
       TableAsText(table, "  "));
 }
 
+std::string AccountAsText(const SurveyedVm& vm, const Account& account) {
+  std::string text = absl::StrFormat("\n%s waits for %.2f CPUs. The causes:\n",
+                                     Printable(vm.process.name), vm.wait());
+  for (const Cause cause : account.Ranked()) {
+    const std::vector<std::string> names = account.Names(cause);
+    absl::StrAppendFormat(
+        &text, "  %3.0f%%  %s%s\n", 100 * account.explained.of(cause),
+        NamesOf(cause).words,
+        names.empty() ? "" : ": " + Printable(Some(names, 3)));
+  }
+  return text +
+         absl::StrFormat("  %3.0f%%  unexplained\n", 100 * account.unexplained);
+}
+
+std::string AccountsAsText(const Accounts& accounts) {
+  Vms vms = WaitingVms(accounts.survey);
+  std::ranges::stable_sort(vms, std::greater<>(), &SurveyedVm::wait);
+  std::string text;
+  for (size_t i = 0; i < std::min(vms.size(), kMostAccountsShown); ++i)
+    text += AccountAsText(*vms[i], accounts.waiting.at(vms[i]));
+  if (vms.size() > kMostAccountsShown) {
+    absl::StrAppend(&text, "\n", vms.size() - kMostAccountsShown,
+                    " more VMs wait less; --json has them all.\n");
+  }
+  return text;
+}
+
 std::string FindingAsText(const Finding& finding) {
   std::vector<std::string> names;
   names.reserve(finding.vms.size());
   for (const SurveyedVm* vm : finding.vms) {
     names.push_back(Printable(vm->process.name));
   }
-  constexpr size_t kMostNames = 8;
-  if (names.size() > kMostNames) {
-    names.resize(kMostNames);
-    names.back() =
-        absl::StrCat("and ", finding.vms.size() - kMostNames + 1, " more");
+  const std::optional<double> part = finding.explained_part();
+  return absl::StrCat(
+      "\n", SeverityName(finding.severity), ": ", finding.check, " (",
+      names.empty() ? "host" : Some(names, 8), ")",
+      part ? absl::StrFormat(", %.0f%% of the waiting", 100 * *part) : "",
+      "\n  ", Printable(finding.evidence), "\n  Fix: ", Printable(finding.fix),
+      "\n");
+}
+
+std::string FindingsAsText(const Findings& findings) {
+  if (findings.empty()) return "\nNothing to report.\n";
+  std::string text;
+  std::map<std::string, int> counts;
+  for (const Finding& finding : findings) {
+    if (++counts[finding.check] <= kMostFindingsOfACheck)
+      text += FindingAsText(finding);
   }
-  return absl::StrCat("\n", SeverityName(finding.severity), ": ", finding.check,
-                      " (", names.empty() ? "host" : absl::StrJoin(names, ", "),
-                      ")\n  ", Printable(finding.evidence),
-                      "\n  Fix: ", Printable(finding.fix), "\n");
+  for (const auto& [check, count] : counts) {
+    if (count <= kMostFindingsOfACheck) continue;
+    absl::StrAppend(&text, "\n", check, " has ", count - kMostFindingsOfACheck,
+                    " more findings; --json has them all.\n");
+  }
+  return text;
 }
 
 }  // namespace
 
 std::string DiagnosisAsText(const Survey& survey) {
+  const Accounts accounts(survey);
   std::string text = absl::StrCat(
       "Linux ", Printable(survey.files.Text("proc/sys/kernel/osrelease")), ", ",
-      survey.online.count(), " CPUs\n", CapabilityTable(survey), "\n",
-      VmTable(survey));
-  const Findings findings = Diagnose(survey);
-  if (findings.empty()) text += "\nNothing to report.\n";
-  for (const Finding& finding : findings) text += FindingAsText(finding);
+      survey.topology.online.count(), " CPUs\n", CapabilityTable(survey), "\n",
+      VmTable(survey), AccountsAsText(accounts),
+      FindingsAsText(Diagnose(accounts)));
+  if (const std::string outlook = Outlook(accounts); !outlook.empty())
+    absl::StrAppend(&text, "\n", outlook, "\n");
+  const char* heading = "\nNot read:\n";
+  for (const Unread& unread : WhatWasNotRead(survey)) {
+    absl::StrAppend(&text, std::exchange(heading, ""), "  ",
+                    Printable(unread.what), ": ", unread.why, "\n");
+  }
   return text;
 }
 

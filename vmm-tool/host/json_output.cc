@@ -18,16 +18,44 @@ std::string Dump(const Json& json, int indent) {
 
 double Rounded(double value) { return std::round(value * 1000) / 1000; }
 
-Json VmJson(const SurveyedVm& vm) {
+Json Percent(std::optional<double> part) {
+  return part ? Json(Rounded(100 * *part)) : Json();
+}
+
+Json Microseconds(std::optional<double> seconds) {
+  return seconds ? Json(std::round(*seconds * 1e6)) : Json();
+}
+
+Json TextOrNull(const std::string& text) {
+  return text.empty() ? Json() : Json(text);
+}
+
+Json VmJson(const SurveyedVm& vm, const Accounts& accounts) {
   const std::optional<QemuSettings>& qemu = vm.process.qemu;
-  return {{"name", vm.process.name},
-          {"pid", vm.process.pid},
-          {"vcpus", vm.vcpus.size()},
-          {"cpus", FormatCpuMask(vm.allowed)},
-          {"waiting_percent", vm.usage.vcpus.empty()
-                                  ? Json()
-                                  : Json(Rounded(100 * vm.wait_fraction()))},
-          {"pv_slice", qemu && qemu->CpuFlag("kvm-pv-slice") == true}};
+  Json json;
+  json["name"] = vm.process.name;
+  json["manager"] = TextOrNull(ManagerName(vm.process.identity.manager));
+  json["id"] = TextOrNull(vm.process.identity.id);
+  json["pid"] = vm.process.pid;
+  json["vcpus"] = vm.vcpus.size();
+  json["cpus"] = FormatCpuMask(vm.allowed);
+  json["waiting_percent"] =
+      vm.usage.vcpus.empty() ? Json() : Percent(vm.wait_fraction());
+  json["mean_stall_us"] = Microseconds(vm.mean_stall);
+  json["longest_stall_us"] = Microseconds(vm.longest_stall);
+  json["pv_slice"] = qemu && qemu->CpuFlag("kvm-pv-slice") == true;
+  json["causes"] = Json::array();
+  json["unexplained_percent"] = Json();
+  if (!vm.waits) return json;
+  const Account& account = accounts.waiting.at(&vm);
+  json["unexplained_percent"] = Percent(account.unexplained);
+  for (const Cause cause : account.Ranked()) {
+    Json& entry = json["causes"].emplace_back();
+    entry["cause"] = NamesOf(cause).key;
+    entry["percent"] = Percent(account.explained.of(cause));
+    entry["who"] = account.Names(cause);
+  }
+  return json;
 }
 
 Json FindingJson(const Finding& finding) {
@@ -36,6 +64,7 @@ Json FindingJson(const Finding& finding) {
   return {{"check", finding.check},
           {"severity", SeverityName(finding.severity)},
           {"vms", std::move(names)},
+          {"explains_percent", Percent(finding.explained_part())},
           {"evidence", finding.evidence},
           {"fix", finding.fix}};
 }
@@ -66,20 +95,26 @@ Json RowJson(const TopRow& row) {
 }  // namespace
 
 std::string DiagnosisAsJson(const Survey& survey) {
+  const Accounts accounts(survey);
   Json json = {
       {"kernel", survey.files.Text("proc/sys/kernel/osrelease")},
-      {"cpus", FormatCpuMask(survey.online)},
+      {"cpus", FormatCpuMask(survey.topology.online)},
       {"watched_seconds", survey.watched ? Rounded(survey.seconds) : 0},
       {"vms", Json::array()},
-      {"findings", Json::array()}};
+      {"findings", Json::array()},
+      {"outlook", TextOrNull(Outlook(accounts))},
+      {"unread", Json::array()}};
   for (const Capability& capability : Capabilities(survey)) {
     json["features"][capability.key] = {{"state", capability.state},
                                         {"detail", capability.detail}};
   }
-  for (const SurveyedVm& vm : survey.vms) json["vms"].push_back(VmJson(vm));
-  for (const Finding& finding : Diagnose(survey)) {
+  for (const SurveyedVm& vm : survey.vms)
+    json["vms"].push_back(VmJson(vm, accounts));
+  for (const Finding& finding : Diagnose(accounts)) {
     json["findings"].push_back(FindingJson(finding));
   }
+  for (const Unread& unread : WhatWasNotRead(survey))
+    json["unread"].push_back({{"what", unread.what}, {"why", unread.why}});
   return Dump(json, 2);
 }
 

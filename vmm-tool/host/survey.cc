@@ -4,68 +4,117 @@
 #include <algorithm>
 
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "base/interrupt.h"
 
 namespace pvslice::host {
 namespace {
 
-// A VM waits when it lost this much of its runnable time. An idle one loses
-// that to wake-up latency alone, so it must also add up to part of a CPU.
-constexpr double kWaitFraction = 0.1;
-constexpr double kBusyWaitCpus = 0.05;
+// A VM also waits when one of its vCPUs lost this much of all time, however
+// wide the VM is.
+constexpr double kStarvedVcpu = 0.33;
 
-VmUsage ReadVm(const SystemFiles& files, const VmProcess& vm) {
-  return ReadUsage(files, vm, {"halt_poll_success_ns", "halt_poll_fail_ns"});
+void ReadVm(const SystemFiles& files, SurveyedVm& vm) {
+  vm.usage =
+      ReadUsage(files, vm.process,
+                {"halt_poll_success_ns", "halt_poll_fail_ns", "nested_run"});
+  for (SurveyedVcpu& vcpu : vm.vcpus) {
+    const auto found = vm.usage.vcpus.find(vcpu.thread.tid);
+    if (found != vm.usage.vcpus.end() && !found->second.stat->runnable)
+      vcpu.split_locked |= SleepsForSplitLock(files, vcpu.thread.task);
+  }
 }
 
 Counters ReadHost(const SystemFiles& files) {
   Counters counters = files.NamedNumbers("proc/vmstat");
   counters.merge(files.NamedNumbers(FindCgroupMounts(files).v2 + "/cpu.stat"));
+  // "some avg10=0.00 avg60=0.00 avg300=0.00 total=0"
+  const std::string pressure = files.Line("proc/pressure/memory");
+  if (const auto words = Words(pressure); words.size() >= 5) {
+    counters["memory_stall_usec"] =
+        ParseNumber(absl::StripPrefix(words[4], "total=")).value_or(0);
+  }
   return counters;
 }
 
-double Uptime(const SystemFiles& files) {
-  const std::string text = files.Text("proc/uptime");
-  double seconds = 0;
-  return absl::SimpleAtod(text.substr(0, text.find(' ')), &seconds) &&
-                 seconds > 0
-             ? seconds
-             : 0;
+Survey FindVms(const SystemFiles& files) {
+  const std::string info = files.Text("proc/cpuinfo");
+  Survey survey = {.files = files,
+                   .seconds = files.Uptime(),
+                   .topology = Topology::Read(files),
+                   .cpu_flags = absl::StrCat(" ", Field(info, "flags"), " ",
+                                             Field(info, "vmx flags"), " ")};
+  VmScanner scanner(files);
+  for (const VmProcess* process : scanner.Scan()) {
+    SurveyedVm& vm = survey.vms.emplace_back(SurveyedVm{*process});
+    vm.seconds = std::max(
+        0.0, survey.seconds -
+                 static_cast<double>(process->start_ticks) / kTicksPerSecond);
+    for (const VcpuThread& thread : process->vcpus)
+      vm.vcpus.push_back({thread});
+  }
+  for (const VmProcess* process : scanner.Emulated())
+    survey.emulated.push_back({*process});
+  return survey;
 }
 
-SurveyedVcpu Place(const Survey& survey, int pid, const VcpuThread& thread) {
-  std::string status = survey.files.Text(thread.task + "/status");
-  if (status.empty()) {
-    status = survey.files.Text(absl::StrCat("proc/", pid, "/status"));
+std::unordered_set<int> VcpuThreadsOf(const Survey& survey) {
+  std::unordered_set<int> threads;
+  for (const SurveyedVm& vm : survey.vms) {
+    for (const SurveyedVcpu& vcpu : vm.vcpus) threads.insert(vcpu.thread.tid);
   }
-  // The kernel has already narrowed this to the cpuset.
-  SurveyedVcpu vcpu = {thread,
-                       ParseCpuMask(Field(status, "Cpus_allowed_list"))};
-  if (vcpu.allowed.none()) vcpu.allowed = survey.online;
-  if (survey.online.any()) vcpu.allowed &= survey.online;
-  if (vcpu.allowed.count() == 1 && survey.online.count() != 1) {
-    while (!vcpu.allowed[++vcpu.pinned_to]) continue;
-  }
-  return vcpu;
+  return threads;
 }
 
-double Demand(const Survey& survey, const SurveyedVm& vm,
-              const VcpuThread& thread) {
-  double runnable = 0;
-  if (const auto found = vm.usage.vcpus.find(thread.tid);
-      found != vm.usage.vcpus.end()) {
-    runnable = (static_cast<double>(found->second.run_ns) +
-                static_cast<double>(found->second.wait_ns)) /
-               1e9;
+void MeasureVcpu(const Survey& survey, const VcpuTimes& seen,
+                 const SurveyedVm& vm, SurveyedVcpu& vcpu) {
+  const double ran = static_cast<double>(seen.times.run_ns) / 1e9;
+  const double waited = static_cast<double>(seen.times.wait_ns) / 1e9;
+  // An average since start says little about now; the thread's state is the
+  // better guide.
+  if (!survey.watched && seen.stat->runnable) {
+    vcpu.demand = 1;
+  } else if (vm.seconds > 0) {
+    vcpu.demand = std::min(1.0, (ran + waited) / vm.seconds);
   }
-  // An average since start says little about now, and a wait is counted only
-  // once it ends. In both cases the thread's state is the better guide.
-  if ((!survey.watched || runnable == 0) &&
-      ReadTaskStat(survey.files, thread.task).runnable) {
-    return 1;
+  if (ran + waited <= 0) return;
+  vcpu.run = vcpu.demand * ran / (ran + waited);
+  vcpu.wait = vcpu.demand - vcpu.run;
+}
+
+void MeasureVm(const Survey& survey, SurveyedVm& vm) {
+  const std::string status =
+      survey.files.Text(absl::StrCat("proc/", vm.process.pid, "/status"));
+  vm.swapped_kib =
+      ParseNumber(absl::StripSuffix(Field(status, "VmSwap"), "kB")).value_or(0);
+  const bool several_cpus = survey.topology.online.count() != 1;
+  double turns = 0;
+  for (SurveyedVcpu& vcpu : vm.vcpus) {
+    int last_cpu = -1;
+    if (vm.usage.vcpus.contains(vcpu.thread.tid)) {
+      const VcpuTimes& seen = vm.usage.vcpus.at(vcpu.thread.tid);
+      MeasureVcpu(survey, seen, vm, vcpu);
+      last_cpu = seen.stat->last_cpu;
+      turns += static_cast<double>(seen.times.turns);
+      vm.frozen_vcpus += seen.frozen ? 1 : 0;
+    }
+    CpuMask affinity = ReadAffinity(survey.files, vcpu.thread.task);
+    if (affinity.none())
+      affinity = ParseCpuMask(Field(status, "Cpus_allowed_list"));
+    vcpu.place = survey.topology.Place(affinity, last_cpu);
+    if (vcpu.place.allowed.count() == 1 && several_cpus)
+      vcpu.pinned_to = vcpu.place.cpus[0];
+    vm.allowed |= vcpu.place.allowed;
+    vm.longest_stall = std::max(
+        vm.longest_stall, ReadLongestWait(survey.files, vcpu.thread.task));
+    vm.waits |= vcpu.wait >= kStarvedVcpu;
   }
-  return vm.seconds > 0 ? std::min(1.0, runnable / vm.seconds) : 0;
+  if (turns > 0) vm.mean_stall = vm.usage.wait_seconds() / turns;
+  if (vm.frozen_vcpus > 0)
+    vm.longest_stall = std::max(vm.longest_stall.value_or(0), vm.seconds);
+  vm.waits |= vm.wait_fraction() >= kWaitFraction &&
+              (!survey.watched || vm.wait() >= kBusyWaitCpus);
 }
 
 // Throttled vCPUs count as runnable, yet do not compete for CPUs.
@@ -92,68 +141,91 @@ void CapDemandAtQuotas(Survey& survey) {
   }
 }
 
-Survey Judged(Survey survey) {
-  for (SurveyedVm& vm : survey.vms) {
-    vm.waits = vm.wait_fraction() >= kWaitFraction &&
-               (!survey.watched ||
-                vm.usage.wait_seconds() >= kBusyWaitCpus * vm.seconds);
-    for (SurveyedVcpu& vcpu : vm.vcpus) {
-      vcpu.demand = Demand(survey, vm, vcpu.thread);
-    }
-  }
+Survey Measured(Survey survey) {
+  for (SurveyedVm& vm : survey.vms) MeasureVm(survey, vm);
   CapDemandAtQuotas(survey);
   return survey;
 }
 
 }  // namespace
 
+double SurveyedVm::run() const {
+  double total = 0;
+  for (const SurveyedVcpu& vcpu : vcpus) total += vcpu.run;
+  return total;
+}
+
+double SurveyedVm::wait() const {
+  double total = 0;
+  for (const SurveyedVcpu& vcpu : vcpus) total += vcpu.wait;
+  return total;
+}
+
 double SurveyedVm::wait_fraction() const {
-  const double wait = usage.wait_seconds();
-  return wait > 0 ? wait / (wait + usage.run_seconds()) : 0;
+  const double waited = usage.wait_seconds();
+  return waited > 0 ? waited / (waited + usage.run_seconds()) : 0;
+}
+
+bool SurveyedVm::all_pinned() const {
+  return std::ranges::all_of(
+      vcpus, [](const SurveyedVcpu& vcpu) { return vcpu.pinned_to >= 0; });
 }
 
 bool Survey::HasCpuFlag(const std::string& flag) const {
-  const std::string info = files.Text("proc/cpuinfo");
-  return absl::StrContains(absl::StrCat(" ", Field(info, "flags"), " ",
-                                        Field(info, "vmx flags"), " "),
-                           absl::StrCat(" ", flag, " "));
+  return absl::StrContains(cpu_flags, absl::StrCat(" ", flag, " "));
 }
 
+std::optional<double> Survey::PerSecond(const std::string& counter) const {
+  const auto count = Find(counters, counter);
+  if (!count || seconds <= 0) return std::nullopt;
+  return static_cast<double>(*count) / seconds;
+}
+
+// The VMs are read last here and first in the second reading, so that the rest
+// of our own work is not part of their interval.
 Surveyor::Surveyor(const SystemFiles& files)
-    : first_{
-          .files = files,
-          .seconds = Uptime(files),
-          .online = ParseCpuMask(files.Text("sys/devices/system/cpu/online"))} {
-  VmScanner scanner(files);
-  for (const VmProcess* process : scanner.Scan()) {
-    SurveyedVm& vm = first_.vms.emplace_back(SurveyedVm{*process});
-    vm.seconds = std::max(
-        0.0, first_.seconds - static_cast<double>(process->start_ticks) / 100);
-    for (const VcpuThread& thread : process->vcpus) {
-      vm.allowed |=
-          vm.vcpus.emplace_back(Place(first_, process->pid, thread)).allowed;
-    }
-  }
-  // Last, so that the time for finding the VMs is not part of the interval.
+    : first_(FindVms(files)),
+      vcpu_threads_(VcpuThreadsOf(first_)),
+      work_read_at_(MonotonicNow()),
+      work_(files, vcpu_threads_),
+      vms_read_at_(MonotonicNow()) {
   first_.counters = ReadHost(files);
-  for (SurveyedVm& vm : first_.vms) vm.usage = ReadVm(files, vm.process);
+  for (SurveyedVm& vm : first_.vms) ReadVm(files, vm);
 }
 
-Survey Surveyor::SinceStart() const { return Judged(first_); }
+Survey Surveyor::SinceStart() const {
+  Survey survey = first_;
+  survey.work = work_.SinceStart(survey.topology, survey.seconds);
+  return Measured(std::move(survey));
+}
 
 Survey Surveyor::SinceFirstReading(absl::Duration elapsed) const {
-  Survey survey = first_;
-  survey.watched = true;
-  survey.seconds = absl::ToDoubleSeconds(elapsed);
-  survey.counters = Increase(survey.counters, ReadHost(survey.files));
-  for (SurveyedVm& vm : survey.vms) {
-    vm.usage = UsageBetween(vm.usage, ReadVm(survey.files, vm.process));
-    vm.seconds = survey.seconds;
+  const absl::Duration began = MonotonicNow();
+  const SystemFiles& files = first_.files;
+  const Counters counters = ReadHost(files);
+  const bool live = files.Uptime() > first_.seconds;
+  const double seconds = absl::ToDoubleSeconds(elapsed);
+  std::vector<SurveyedVm> vms;
+  for (const SurveyedVm& first : first_.vms) {
+    SurveyedVm vm = first;
+    ReadVm(files, vm);
+    vm.usage = UsageBetween(first.usage, vm.usage, seconds, live);
+    vm.seconds = seconds;
+    if (files.Has(absl::StrCat("proc/", vm.process.pid)))
+      vms.push_back(std::move(vm));
   }
-  std::erase_if(survey.vms, [&](const SurveyedVm& vm) {
-    return !survey.files.Has(absl::StrCat("proc/", vm.process.pid));
-  });
-  return Judged(std::move(survey));
+  const double work_seconds = absl::ToDoubleSeconds(
+      vms_read_at_ - work_read_at_ + elapsed + MonotonicNow() - began);
+  return Measured({.files = files,
+                   .watched = true,
+                   .seconds = seconds,
+                   .counters = Increase(first_.counters, counters),
+                   .topology = first_.topology,
+                   .cpu_flags = first_.cpu_flags,
+                   .vms = std::move(vms),
+                   .emulated = first_.emulated,
+                   .work = WorkReading(files, vcpu_threads_)
+                               .Since(work_, first_.topology, work_seconds)});
 }
 
 }  // namespace pvslice::host

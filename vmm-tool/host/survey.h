@@ -1,27 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What the checks judge: a host's VMs, where they may run and how they fared.
+// What a host's VMs and its other work did, and where they may run. Amounts of
+// time are in CPUs: the seconds spent in each second.
 #ifndef PVSLICE_HOST_SURVEY_H_
 #define PVSLICE_HOST_SURVEY_H_
 
 #include <map>
+#include <optional>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
-#include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "host/cpu_mask.h"
 #include "host/system_files.h"
+#include "host/topology.h"
 #include "host/vm_scanner.h"
 #include "host/vm_usage.h"
+#include "host/work.h"
 
 namespace pvslice::host {
 
+// A VM waits when it lost this much of its runnable time. An idle one loses
+// that to wake-up latency alone, so it must also add up to part of a CPU.
+inline constexpr double kWaitFraction = 0.1;
+inline constexpr double kBusyWaitCpus = 0.05;
+
 struct SurveyedVcpu {
   VcpuThread thread;
-  CpuMask allowed;
-  // The part of a CPU that it wanted, so far as its quotas let it have it.
-  double demand = 0;
+  Placement place;
   int pinned_to = -1;  // The one CPU that it is allowed, on a host with more.
+  double run = 0;
+  double wait = 0;
+  double demand = 0;  // Their sum, so far as its quotas let it have that.
+  bool split_locked = false;  // It was caught asleep as a penalty for one.
 };
 
 struct SurveyedVm {
@@ -30,11 +40,18 @@ struct SurveyedVm {
   CpuMask allowed;     // To any of its vCPUs.
   VmUsage usage;       // Over `seconds`.
   double seconds = 0;  // Zero if unknown.
-  // Whether it waited for CPUs enough to matter.
-  bool waits = false;
+  bool waits = false;  // For CPUs, and enough to matter.
+  // In seconds. The longest is since the VM started.
+  std::optional<double> mean_stall;
+  std::optional<double> longest_stall;
+  int frozen_vcpus = 0;
+  uint64_t swapped_kib = 0;
 
+  double run() const;
+  double wait() const;
   // Of the time that its vCPUs were runnable.
   double wait_fraction() const;
+  bool all_pinned() const;
 };
 
 struct Survey {
@@ -43,18 +60,25 @@ struct Survey {
   // start and the host's since boot.
   bool watched = false;
   double seconds = 0;  // That `counters` cover; zero if unknown.
-  Counters counters;   // Of /proc/vmstat and the root cgroup.
-  CpuMask online;
+  Counters counters;   // Of /proc/vmstat, /proc/pressure and the root cgroup.
+  Topology topology;
+  std::string cpu_flags;
   std::vector<SurveyedVm> vms;
+  std::vector<SurveyedVm> emulated;  // Without KVM; they have only `process`.
+  Work work;
 
-  // From /proc/cpuinfo.
   bool HasCpuFlag(const std::string& flag) const;
+  // How often one of `counters` rose; absent if that is unknown.
+  std::optional<double> PerSecond(const std::string& counter) const;
 };
 
 // Takes a first reading when it is made.
 class Surveyor {
  public:
   explicit Surveyor(const SystemFiles& files);
+
+  // By MonotonicNow().
+  absl::Duration first_reading_at() const { return vms_read_at_; }
 
   // From the first reading alone.
   Survey SinceStart() const;
@@ -63,6 +87,10 @@ class Surveyor {
 
  private:
   Survey first_;
+  std::unordered_set<int> vcpu_threads_;
+  absl::Duration work_read_at_;
+  WorkReading work_;
+  absl::Duration vms_read_at_;
 };
 
 }  // namespace pvslice::host

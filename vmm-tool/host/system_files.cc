@@ -10,7 +10,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
-#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "base/status.h"
 
 namespace pvslice::host {
@@ -37,7 +37,7 @@ Fd SystemFiles::OpenForReading(const std::string& path) const {
 
 std::string SystemFiles::Line(const std::string& path) const {
   const Fd fd = OpenForReading(path);
-  std::array<char, 256> line;
+  std::array<char, 1024> line;
   const ssize_t got = fd.valid() ? read(fd.get(), line.data(), line.size()) : 0;
   if (got <= 0) return "";
   return std::string(
@@ -105,6 +105,15 @@ bool SystemFiles::Has(const std::string& path) const {
   return faccessat(root_.get(), path.c_str(), F_OK, 0) == 0;
 }
 
+double SystemFiles::Uptime() const {
+  const std::string text = Line("proc/uptime");
+  double seconds = 0;
+  return absl::SimpleAtod(text.substr(0, text.find(' ')), &seconds) &&
+                 seconds > 0 && seconds < 1e12
+             ? seconds
+             : 0;
+}
+
 std::optional<uint64_t> ParseNumber(absl::string_view text) {
   uint64_t number = 0;
   if (!absl::SimpleAtoi(text, &number)) return std::nullopt;
@@ -124,12 +133,13 @@ std::vector<absl::string_view> Words(absl::string_view text) {
 }
 
 std::string Field(absl::string_view text, absl::string_view name) {
-  for (const absl::string_view line : absl::StrSplit(text, '\n')) {
-    const size_t colon = line.find(':');
-    if (colon != absl::string_view::npos &&
-        absl::StripAsciiWhitespace(line.substr(0, colon)) == name) {
-      return std::string(absl::StripAsciiWhitespace(line.substr(colon + 1)));
-    }
+  for (size_t at = text.find(name); at != absl::string_view::npos;
+       at = text.find(name, at + 1)) {
+    if (at > 0 && text[at - 1] != '\n') continue;
+    absl::string_view rest = text.substr(at + name.size());
+    rest = absl::StripAsciiWhitespace(rest.substr(0, rest.find('\n')));
+    if (absl::ConsumePrefix(&rest, ":"))
+      return std::string(absl::StripAsciiWhitespace(rest));
   }
   return "";
 }

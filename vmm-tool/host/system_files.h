@@ -38,6 +38,8 @@ class SystemFiles {
   // Those that are numbers, rising.
   std::vector<int> ListIds(const std::string& path) const;
   bool Has(const std::string& path) const;
+  // In seconds; zero if unknown. It stands still in a copy.
+  double Uptime() const;
 
  private:
   SystemFiles(Fd root, bool is_own_system)

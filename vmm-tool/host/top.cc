@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "host/capabilities.h"
+
 namespace pvslice::host {
 namespace {
 
@@ -26,25 +28,56 @@ double WaitOf(const TopRow& row) {
   return row.rates ? row.rates->wait_percent : -1;
 }
 
+// Only a guest that uses slice extension tells the host when it holds a lock.
+bool ReportsItsLocks(const Counters& kvm) {
+  return Find(kvm, "holder_preemptions") > 0U ||
+         Find(kvm, "slice_requests") > 0U || Find(kvm, "slice_grants") > 0U;
+}
+
 }  // namespace
 
-Top::Top(const SystemFiles& files, bool all_counters)
-    : files_(files), scanner_(files) {
+Top::Top(const SystemFiles& files, TopDetail detail)
+    : files_(files), detail_(detail), scanner_(files) {
   for (const TopCounter& counter : kTopCounters) {
-    if (all_counters || counter.in_table) counters_.emplace_back(counter.name);
+    if (detail != TopDetail::kTable || counter.in_table)
+      counters_.emplace_back(counter.name);
   }
 }
 
 const std::vector<TopRow>& Top::Refresh(absl::Duration now) {
   const double seconds =
       absl::ToDoubleSeconds(now - std::exchange(refreshed_, now));
-  std::map<int, VmUsage> earlier;
-  for (TopRow& row : rows_) earlier[row.pid] = std::move(row.totals);
+  const double uptime = files_.Uptime();
+  const bool live = uptime > std::exchange(uptime_, uptime);
+  const bool yields = KvmSwitch(files_, "ranked_yield").value_or(false);
+  const bool extends = KvmSwitch(files_, "slice_ns").value_or(false);
+  std::map<int, TopRow> earlier;
+  for (TopRow& row : rows_) earlier[row.pid] = std::move(row);
   rows_.clear();
   for (const VmProcess* vm : scanner_.Scan()) {
+    const TopRow& before = earlier[vm->pid];
     TopRow row = {vm->name, vm->pid, vm->vcpus.size(),
-                  ReadUsage(files_, *vm, counters_)};
-    row.rates = RatesOf(UsageBetween(earlier[vm->pid], row.totals), seconds);
+                  ReadUsage(files_, *vm, counters_, before.totals)};
+    const bool reports = ReportsItsLocks(row.totals.kvm);
+    if (!reports) row.totals.kvm.erase("holder_preemptions");
+    row.mechanisms["ranked_yield"] = yields;
+    if (vm->qemu || reports || !extends) {
+      row.mechanisms["slice_extension"] =
+          extends && (reports || vm->qemu->CpuFlag("kvm-pv-slice") == true);
+    }
+    const VmUsage increase =
+        UsageBetween(before.totals, row.totals, seconds, live);
+    row.rates = RatesOf(increase, seconds);
+    if (std::ranges::any_of(increase.vcpus, [](const auto& vcpu) {
+          return vcpu.second.frozen;
+        })) {
+      row.longest_stall = row.frozen_seconds = before.frozen_seconds + seconds;
+    }
+    for (const VcpuThread& vcpu : vm->vcpus) {
+      if (detail_ != TopDetail::kEverything) break;
+      row.longest_stall =
+          std::max(row.longest_stall, ReadLongestWait(files_, vcpu.task));
+    }
     rows_.push_back(std::move(row));
   }
   std::stable_sort(

@@ -52,21 +52,29 @@ struct TopRow {
   size_t vcpus = 0;
   VmUsage totals;
   std::optional<TopRates> rates;  // Absent when first seen.
+  // Whether the host offers each to this VM; absent if that is unknown.
+  std::map<std::string, bool> mechanisms;
+  std::optional<double> longest_stall;  // In seconds, since it started.
+  double frozen_seconds = 0;  // For how long a runnable vCPU has not run.
 };
+
+// Each reads more files than the one before.
+enum class TopDetail { kTable, kCounters, kEverything };
 
 class Top {
  public:
-  // Reads only the counters of the table unless `all_counters`.
-  Top(const SystemFiles& files, bool all_counters);
+  Top(const SystemFiles& files, TopDetail detail);
 
   // The VMs that wait most come first. The result lasts until the next refresh.
   const std::vector<TopRow>& Refresh(absl::Duration now);
 
  private:
   const SystemFiles& files_;
+  TopDetail detail_;
   VmScanner scanner_;
   std::vector<std::string> counters_;
   absl::Duration refreshed_;
+  double uptime_ = 0;
   std::vector<TopRow> rows_;
 };
 
@@ -74,7 +82,6 @@ class Top {
 std::string TopAsText(const std::vector<TopRow>& rows, int most_lines = 0);
 // One line for each VM.
 std::string TopAsJson(const std::vector<TopRow>& rows, absl::Time time);
-std::string TopAsPrometheus(const std::vector<TopRow>& rows);
 
 }  // namespace pvslice::host
 

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "host/task.h"
 
 namespace pvslice::host {
 namespace {
@@ -16,15 +17,25 @@ namespace {
 // each is read again this often, and they take turns.
 constexpr int kScansBetweenReadings = 15;
 
-// KVM names each VM's folder PID-FD.
-std::map<int, std::string> StatsFolders(const SystemFiles& files) {
+// KVM names each VM's folder THREAD-FD.
+std::map<int, std::string> ListStatsFolders(const SystemFiles& files) {
   std::map<int, std::string> folders;
   for (const std::string& name : files.List(kKvmDebugFolder)) {
-    if (int pid = 0; absl::SimpleAtoi(name.substr(0, name.find('-')), &pid)) {
-      folders[pid] = absl::StrCat(kKvmDebugFolder, "/", name);
+    if (int tid = 0; absl::SimpleAtoi(name.substr(0, name.find('-')), &tid)) {
+      folders[tid] = absl::StrCat(kKvmDebugFolder, "/", name);
     }
   }
   return folders;
+}
+
+// Cloud Hypervisor does not create its VM in its main thread.
+std::string StatsFolderOf(const std::map<int, std::string>& folders, int pid,
+                          const std::vector<int>& threads) {
+  if (folders.contains(pid)) return folders.at(pid);
+  for (const int tid : threads) {
+    if (folders.contains(tid)) return folders.at(tid);
+  }
+  return "";
 }
 
 // Proxmox runs it as "kvm".
@@ -32,21 +43,23 @@ bool IsQemu(absl::string_view program) {
   return absl::StartsWith(program, "qemu") || program == "kvm";
 }
 
-std::string TaskFolder(int pid, int tid) {
-  return absl::StrCat("proc/", pid, "/task/", tid);
-}
-
 // The three ways to tell a vCPU thread each give names by thread ID.
 using VcpuNames = std::map<int, std::string>;
 
 VcpuNames ByThreadName(const SystemFiles& files, int pid,
-                       const std::vector<int>& threads) {
+                       const std::vector<int>& threads, bool& emulates) {
   VcpuNames names;
   for (const int tid : threads) {
     const std::string command = files.Line(TaskFolder(pid, tid) + "/comm");
     absl::string_view index = command;
-    if (absl::ConsumePrefix(&index, "CPU ") &&
-        absl::ConsumeSuffix(&index, "/KVM")) {
+    emulates = emulates || command.ends_with("/TCG");
+    // QEMU's, Firecracker's, crosvm's and Cloud Hypervisor's.
+    if (((absl::ConsumePrefix(&index, "CPU ") &&
+          absl::ConsumeSuffix(&index, "/KVM")) ||
+         absl::ConsumePrefix(&index, "fc_vcpu ") ||
+         absl::ConsumePrefix(&index, "crosvm_vcpu") ||
+         absl::ConsumePrefix(&index, "vcpu")) &&
+        ParseNumber(index)) {
       names[tid] = std::string(index);
     }
   }
@@ -77,100 +90,111 @@ VcpuNames ByGuestTime(const SystemFiles& files, int pid,
   return names;
 }
 
-void Identify(const SystemFiles& files, const std::string& command,
-              VmProcess& vm) {
-  const std::vector<std::string> argv = absl::StrSplit(
-      files.Text(absl::StrCat("proc/", vm.pid, "/cmdline")), '\0');
-  if (IsQemu(command) || IsQemu(Path(argv[0]).filename().string())) {
-    vm.qemu = ParseQemuArguments(argv);
-    vm.name = vm.qemu->name;
-  }
-  if (vm.name.empty()) vm.name = absl::StrCat(command, "-", vm.pid);
+// As the process sees it, which may be in a container or a snap.
+std::string ReadFileOf(const SystemFiles& files, const std::string& process,
+                       const std::string& path) {
+  if (!path.starts_with('/')) return files.Text(process + "/cwd/" + path);
+  const std::string text = files.Text(process + "/root" + path);
+  return text.empty() ? files.Text("." + path) : text;
 }
 
-void ReadCgroups(const SystemFiles& files, const CgroupMounts& mounts,
-                 VmProcess& vm) {
-  std::set<std::string> all;
-  for (VcpuThread& vcpu : vm.vcpus) {
-    // libvirt gives each vCPU a cgroup of its own.
-    vcpu.cgroups = CpuCgroupsOf(files, mounts, vcpu.task);
-    if (vcpu.cgroups.empty()) {
-      vcpu.cgroups = CpuCgroupsOf(files, mounts, absl::StrCat("proc/", vm.pid));
-    }
-    all.insert(vcpu.cgroups.begin(), vcpu.cgroups.end());
+VmProcess Describe(const SystemFiles& files, int pid, const TaskStat& stat) {
+  const std::string process = absl::StrCat("proc/", pid);
+  const std::vector<std::string> argv =
+      absl::StrSplit(files.Text(process + "/cmdline"), '\0');
+  VmProcess vm = {.pid = pid, .start_ticks = stat.start_ticks};
+  if (IsQemu(stat.command) || IsQemu(Path(argv[0]).filename().string())) {
+    vm.qemu = ParseQemuArguments(argv, [&](const std::string& path) {
+      return ReadFileOf(files, process, path);
+    });
   }
-  for (const std::string& cgroup : all) {
-    if (const auto quota = ReadQuota(files, cgroup)) vm.quotas[cgroup] = *quota;
-  }
+  vm.identity = Identify(argv, vm.qemu, files.Text(process + "/cgroup"));
+  vm.name = vm.identity.name.empty() ? absl::StrCat(stat.command, "-", pid)
+                                     : vm.identity.name;
+  return vm;
+}
+
+// It has worked for a second, yet never entered a KVM guest.
+bool EmulatesUnnamed(const TaskStat& stat, const VmProcess& vm) {
+  return (stat.command.starts_with("qemu-system-") ||
+          stat.command == "qemu-kvm" || stat.command == "kvm") &&
+         static_cast<double>(stat.run_ticks) > kTicksPerSecond &&
+         vm.stats_folder.empty() && vm.qemu->may_emulate;
 }
 
 }  // namespace
 
-TaskStat ReadTaskStat(const SystemFiles& files, const std::string& task) {
-  const std::string text = files.Text(task + "/stat");
-  // The command may itself hold spaces and parentheses.
-  const size_t open = text.find('(');
-  const size_t close = text.rfind(')');
-  if (close == std::string::npos || open > close) {
-    return {.command = files.Text(task + "/comm")};
+void VmScanner::ReadCgroups(VmProcess& vm) {
+  const std::vector<std::string> main =
+      CpuCgroupsOf(files_, mounts_, absl::StrCat("proc/", vm.pid));
+  std::set<std::string> all(main.begin(), main.end());
+  for (VcpuThread& vcpu : vm.vcpus) {
+    // libvirt gives each vCPU a cgroup of its own.
+    vcpu.cgroups = CpuCgroupsOf(files_, mounts_, vcpu.task);
+    if (vcpu.cgroups.empty()) vcpu.cgroups = main;
+    all.insert(vcpu.cgroups.begin(), vcpu.cgroups.end());
   }
-  const std::vector<absl::string_view> words =
-      Words(absl::string_view(text).substr(close + 1));
-  // Numbered as in proc(5).
-  const auto field = [&](size_t number) {
-    return number - 3 < words.size() ? words[number - 3] : absl::string_view();
-  };
-  return {.command = text.substr(open + 1, close - open - 1),
-          .runnable = field(3) == "R",
-          .start_ticks = ParseNumber(field(22)).value_or(0),
-          .guest_ticks = ParseNumber(field(43)).value_or(0)};
+  for (const std::string& cgroup : all) {
+    const auto [known, added] = quotas_.try_emplace(cgroup);
+    if (added) known->second = ReadQuota(files_, cgroup);
+    if (known->second) vm.quotas[cgroup] = *known->second;
+  }
 }
 
-void VmScanner::Examine(int pid, const std::string& stats_folder,
-                        Seen& seen) const {
+void VmScanner::Examine(int pid, const StatsFolders& folders, Seen& seen) {
   const std::string process = absl::StrCat("proc/", pid);
   const TaskStat stat = ReadTaskStat(files_, process);
   seen.vm.reset();
   seen.may_be_vm =
-      IsQemu(stat.command) || stat.guest_ticks > 0 || !stats_folder.empty();
+      IsQemu(stat.command) || stat.guest_ticks > 0 || folders.contains(pid);
+  seen.threads =
+      seen.may_be_vm ? files_.ListIds(process + "/task") : std::vector<int>();
+  seen.stats_folder = StatsFolderOf(folders, pid, seen.threads);
   if (!seen.may_be_vm) return;
 
-  seen.threads = files_.ListIds(process + "/task");
-  VcpuNames names = ByThreadName(files_, pid, seen.threads);
-  if (names.empty()) names = ByDebugfs(files_, stats_folder, seen.threads);
+  bool emulates = false;
+  VcpuNames names = ByThreadName(files_, pid, seen.threads, emulates);
+  if (names.empty()) names = ByDebugfs(files_, seen.stats_folder, seen.threads);
   if (names.empty()) names = ByGuestTime(files_, pid, seen.threads);
-  if (names.empty()) return;
 
-  VmProcess& vm = seen.vm.emplace(VmProcess{.pid = pid,
-                                            .start_ticks = stat.start_ticks,
-                                            .stats_folder = stats_folder});
+  VmProcess vm = Describe(files_, pid, stat);
+  vm.stats_folder = seen.stats_folder;
+  if (names.empty() && !emulates && !EmulatesUnnamed(stat, vm)) return;
   for (const auto& [tid, name] : names) {
     vm.vcpus.push_back({tid, name, TaskFolder(pid, tid)});
   }
-  Identify(files_, stat.command, vm);
-  ReadCgroups(files_, mounts_, vm);
+  ReadCgroups(vm);
+  seen.vm = std::move(vm);
 }
 
 std::vector<const VmProcess*> VmScanner::Scan() {
-  std::map<int, std::string> folders = StatsFolders(files_);
+  const StatsFolders folders = ListStatsFolders(files_);
   std::map<int, Seen> earlier = std::exchange(seen_, {});
+  quotas_.clear();
   std::vector<const VmProcess*> vms;
   for (const int pid : files_.ListIds("proc")) {
     auto known = earlier.extract(pid);
     Seen& seen = known.empty()
                      ? seen_[pid]
                      : seen_.insert(seen_.end(), std::move(known))->second;
-    const std::string folder = folders.contains(pid) ? folders[pid] : "";
     const bool due =
         seen.scans == 0 || (seen.scans == 1 && !seen.vm) ||
         seen.scans % kScansBetweenReadings == pid % kScansBetweenReadings;
-    if (due || folder != (seen.vm ? seen.vm->stats_folder : "") ||
+    if (due || seen.stats_folder != StatsFolderOf(folders, pid, seen.threads) ||
         (seen.may_be_vm &&
          seen.threads != files_.ListIds(absl::StrCat("proc/", pid, "/task")))) {
-      Examine(pid, folder, seen);
+      Examine(pid, folders, seen);
     }
     ++seen.scans;
-    if (seen.vm) vms.push_back(&*seen.vm);
+    if (seen.vm && !seen.vm->vcpus.empty()) vms.push_back(&*seen.vm);
+  }
+  return vms;
+}
+
+std::vector<const VmProcess*> VmScanner::Emulated() const {
+  std::vector<const VmProcess*> vms;
+  for (const auto& [pid, seen] : seen_) {
+    if (seen.vm && seen.vm->vcpus.empty()) vms.push_back(&*seen.vm);
   }
   return vms;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Finds the KVM guests among a host's processes, and their vCPU threads.
+// Finds the guests among a host's processes, and their vCPU threads.
 #ifndef PVSLICE_HOST_VM_SCANNER_H_
 #define PVSLICE_HOST_VM_SCANNER_H_
 
@@ -10,22 +10,13 @@
 #include <vector>
 
 #include "host/cpu_controller.h"
+#include "host/manager.h"
 #include "host/qemu_settings.h"
 #include "host/system_files.h"
 
 namespace pvslice::host {
 
 inline constexpr const char* kKvmDebugFolder = "sys/kernel/debug/kvm";
-
-// From a task's stat file. Times are in ticks of 1/100 s.
-struct TaskStat {
-  std::string command;
-  bool runnable = false;
-  uint64_t start_ticks = 0;  // Since boot.
-  uint64_t guest_ticks = 0;
-};
-
-TaskStat ReadTaskStat(const SystemFiles& files, const std::string& task);
 
 struct VcpuThread {
   int tid = 0;
@@ -38,10 +29,12 @@ struct VmProcess {
   int pid = 0;
   uint64_t start_ticks = 0;  // Tells it from a later process of that pid.
   std::string name;
+  Identity identity;
   std::optional<QemuSettings> qemu;
-  std::vector<VcpuThread> vcpus;
-  std::map<std::string, CpuSetting> quotas;  // By cgroup, over all vCPUs.
-  std::string stats_folder;                  // In debugfs; empty if hidden.
+  std::vector<VcpuThread> vcpus;  // None if QEMU emulates it, without KVM.
+  // By cgroup, over its vCPUs and its main thread.
+  std::map<std::string, CpuSetting> quotas;
+  std::string stats_folder;  // In debugfs; empty if hidden.
 };
 
 // Remembers what it has seen, so that a further scan reads little more than the
@@ -51,22 +44,30 @@ class VmScanner {
   explicit VmScanner(const SystemFiles& files)
       : files_(files), mounts_(FindCgroupMounts(files)) {}
 
-  // By rising pid. The pointers last until the next scan.
+  // The KVM guests, by rising pid. The pointers last until the next scan.
   std::vector<const VmProcess*> Scan();
+  // The other guests that the last scan found.
+  std::vector<const VmProcess*> Emulated() const;
 
  private:
+  // In debugfs, by the ID of the thread that created the VM.
+  using StatsFolders = std::map<int, std::string>;
   struct Seen {
     int scans = 0;
     bool may_be_vm = false;
     std::vector<int> threads;
+    std::string stats_folder;
     std::optional<VmProcess> vm;
   };
 
-  void Examine(int pid, const std::string& stats_folder, Seen& seen) const;
+  void Examine(int pid, const StatsFolders& folders, Seen& seen);
+  void ReadCgroups(VmProcess& vm);
 
   const SystemFiles& files_;
   CgroupMounts mounts_;
   std::map<int, Seen> seen_;
+  // What this scan has read, since VMs have ancestors in common.
+  std::map<std::string, std::optional<CpuSetting>> quotas_;
 };
 
 }  // namespace pvslice::host

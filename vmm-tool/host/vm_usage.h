@@ -5,19 +5,22 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "host/cpu_controller.h"
 #include "host/system_files.h"
+#include "host/task.h"
 #include "host/vm_scanner.h"
 
 namespace pvslice::host {
 
 struct VcpuTimes {
   std::string name;
-  uint64_t run_ns = 0;
-  uint64_t wait_ns = 0;  // Runnable without a CPU: the guest's steal time.
+  TaskTimes times;  // Its wait is the guest's steal time.
+  std::optional<TaskStat> stat;
+  bool frozen = false;  // It was runnable for a whole interval, and never ran.
 };
 
 struct VmUsage {
@@ -29,13 +32,16 @@ struct VmUsage {
   double wait_seconds() const;
 };
 
-// Leaves out whatever cannot be read.
+// Leaves out whatever cannot be read, and the stat of a vCPU that has run since
+// `earlier`.
 VmUsage ReadUsage(const SystemFiles& files, const VmProcess& vm,
-                  const std::vector<std::string>& kvm_counters);
+                  const std::vector<std::string>& kvm_counters,
+                  const VmUsage& earlier = {});
 
 // Covers what both readings have, so that a vCPU that came or went adds
-// nothing.
-VmUsage UsageBetween(const VmUsage& from, const VmUsage& to);
+// nothing. `live` is false for a copy, in which nothing ever moves.
+VmUsage UsageBetween(const VmUsage& from, const VmUsage& to, double seconds,
+                     bool live);
 
 }  // namespace pvslice::host
 

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "host/prometheus.h"
+
+#include <set>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "base/printable.h"
-#include "host/top.h"
+#include "host/diagnosis.h"
 
 namespace pvslice::host {
 namespace {
@@ -11,9 +15,13 @@ namespace {
 std::string Label(const char* name, const std::string& value) {
   return absl::StrCat(
       name, "=\"",
-      absl::StrReplaceAll(ValidUtf8(value),
+      absl::StrReplaceAll(PrintableLines(value),
                           {{"\\", "\\\\"}, {"\"", "\\\""}, {"\n", "\\n"}}),
       "\"");
+}
+
+std::string VmLabels(const std::string& name, int pid) {
+  return absl::StrCat(Label("vm", name), ",pid=\"", pid, "\"");
 }
 
 std::string Seconds(uint64_t nanoseconds) {
@@ -52,16 +60,25 @@ std::string TopAsPrometheus(const std::vector<TopRow>& rows) {
   Exposition out;
   out.Add("vms", "Running KVM guests.", "", rows.size());
   for (const TopRow& row : rows) {
-    const std::string vm =
-        absl::StrCat(Label("vm", row.name), ",pid=\"", row.pid, "\"");
+    const std::string vm = VmLabels(row.name, row.pid);
     out.Add("vcpus", "vCPU threads.", vm, row.vcpus);
+    for (const auto& [name, on] : row.mechanisms) {
+      out.Add("mechanism_enabled",
+              "Whether the host offers the VM a mechanism.",
+              vm + "," + Label("mechanism", name), on ? 1 : 0);
+    }
+    if (row.longest_stall) {
+      out.Add("longest_stall_seconds",
+              "The longest that one vCPU has waited for a CPU.", vm,
+              *row.longest_stall);
+    }
     // A sum over vCPUs would run backwards when one is unplugged.
-    for (const auto& [tid, times] : row.totals.vcpus) {
-      const std::string labels = vm + "," + Label("vcpu", times.name);
+    for (const auto& [tid, vcpu] : row.totals.vcpus) {
+      const std::string labels = vm + "," + Label("vcpu", vcpu.name);
       out.Add("cpu_seconds_total", "Time on a host CPU.", labels,
-              Seconds(times.run_ns));
+              Seconds(vcpu.times.run_ns));
       out.Add("wait_seconds_total", "Time runnable without a CPU.", labels,
-              Seconds(times.wait_ns));
+              Seconds(vcpu.times.wait_ns));
     }
     for (const auto& [cgroup, throttling] : row.totals.throttling) {
       const std::string labels = vm + "," + Label("cgroup", "/" + cgroup);
@@ -79,6 +96,40 @@ std::string TopAsPrometheus(const std::vector<TopRow>& rows) {
       }
     }
   }
+  return out.Text();
+}
+
+std::string DiagnosisAsPrometheus(const Survey& survey) {
+  const Accounts accounts(survey);
+  Exposition out;
+  for (const auto& [vm, account] : accounts.waiting) {
+    const auto add = [&, vm = vm](const char* cause, double part) {
+      out.Add("wait_cause_ratio",
+              "The part of a VM's wait that a cause explains.",
+              VmLabels(vm->process.name, vm->process.pid) + "," +
+                  Label("cause", cause),
+              part);
+    };
+    for (const Cause cause : account.Ranked())
+      add(NamesOf(cause).key, account.explained.of(cause));
+    add("unexplained", account.unexplained);
+  }
+  // Two findings of one check can name the same VM, and a series must be
+  // unique.
+  std::set<std::string> series;
+  const Findings findings = Diagnose(accounts);
+  for (const Finding& finding : findings) {
+    // Alert rules set a label "severity" of their own.
+    const std::string labels = Label("check", finding.check) + "," +
+                               Label("level", SeverityName(finding.severity));
+    if (finding.vms.empty()) series.insert(labels);
+    for (const SurveyedVm* vm : finding.vms)
+      series.insert(VmLabels(vm->process.name, vm->process.pid) + "," + labels);
+  }
+  for (const std::string& labels : series)
+    out.Add("finding", "A finding of pvslice check.", labels, 1);
+  out.Add("findings", "How many findings pvslice check has.", "",
+          findings.size());
   return out.Text();
 }
 

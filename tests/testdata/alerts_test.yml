@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# For `promtool test rules`.
+rule_files:
+  - ../../packaging/monitoring/alerts.yml
+tests:
+  - interval: 1m
+    input_series:
+      - {series: 'pvslice_wait_seconds_total{vm="starved",vcpu="0"}', values: 0+30x30}
+      - {series: 'pvslice_cpu_seconds_total{vm="starved",vcpu="0"}', values: 0+30x30}
+      - {series: 'pvslice_wait_seconds_total{vm="idle",vcpu="0"}', values: 0+1x30}
+      - {series: 'pvslice_cpu_seconds_total{vm="idle",vcpu="0"}', values: 0+1x30}
+      - {series: 'pvslice_wait_seconds_total{vm="busy",vcpu="0"}', values: 0+4x30}
+      - {series: 'pvslice_cpu_seconds_total{vm="busy",vcpu="0"}', values: 0+56x30}
+      - {series: 'pvslice_finding{instance="a",vm="starved",check="crowded-cpuset",level="problem"}', values: 1x30}
+      - {series: 'pvslice_finding{instance="b",vm="db",check="cpu-quota",level="problem"}', values: 1x30}
+      - {series: 'pvslice_finding{instance="b",vm="db",check="smt-siblings",level="advice"}', values: 1x30}
+      - {series: 'pvslice_longest_stall_seconds{vm="long ago"}', values: 21x30}
+      - {series: 'pvslice_longest_stall_seconds{vm="just now"}', values: 0.01x15 3x15}
+      - {series: 'up{job="pvslice",instance="c"}', values: 1x10 0x20}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: VmWaitsForCpus}
+      - eval_time: 20m
+        alertname: VmWaitsForCpus
+        exp_alerts:
+          - exp_labels: {vm: starved, severity: warning}
+            exp_annotations: {summary: starved waits for a CPU 50% of the time that it wants one.}
+      - eval_time: 20m
+        alertname: HostIsCrowded
+        exp_alerts:
+          - exp_labels: {instance: a, severity: warning}
+            exp_annotations: {summary: "1 VMs on a share too few CPUs. `pvslice check` says what to do."}
+      - eval_time: 20m
+        alertname: VmHasAProblem
+        exp_alerts:
+          - exp_labels: {instance: b, vm: db, check: cpu-quota, severity: warning}
+            exp_annotations: {summary: "`pvslice check` on b reports cpu-quota."}
+      - eval_time: 20m
+        alertname: VcpuStalled
+        exp_alerts:
+          - exp_labels: {vm: just now, severity: critical}
+            exp_annotations: {summary: A vCPU of just now went 3s without a CPU.}
+      - {eval_time: 30m, alertname: VcpuStalled}
+      - eval_time: 20m
+        alertname: PvsliceIsDown
+        exp_alerts:
+          - exp_labels: {job: pvslice, instance: c, severity: warning}
+            exp_annotations: {summary: pvslice on c does not answer.}

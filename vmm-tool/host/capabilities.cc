@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "host/capabilities.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "host/checks.h"
+
+namespace pvslice::host {
+namespace {
+
+struct State {
+  std::string state;
+  std::string detail;
+};
+
+State Kvm(const Survey& survey) {
+  // A module that is built in is listed even if it found no hardware to use.
+  if (survey.files.Has("sys/module/kvm") &&
+      survey.files.Has("sys/class/misc") &&
+      !survey.files.Has("sys/class/misc/kvm")) {
+    return {"off",
+            "there is no /dev/kvm; load kvm_intel or kvm_amd, and see dmesg"};
+  }
+  for (const char* module : {"kvm_intel", "kvm_amd", "kvm"}) {
+    if (survey.files.Has(absl::StrCat("sys/module/", module))) {
+      return {"on", absl::StrCat(module, survey.HasCpuFlag("hypervisor")
+                                             ? ", nested in another hypervisor"
+                                             : "")};
+    }
+  }
+  if (survey.HasCpuFlag("vmx") || survey.HasCpuFlag("svm")) {
+    return {"off", "load kvm_intel or kvm_amd"};
+  }
+  return {"absent", "the CPU offers neither VMX nor SVM"};
+}
+
+State PauseExits(const SystemFiles& files) {
+  const std::string parameter = ParameterDisablingPauseExits(files);
+  if (!parameter.empty()) return {"off", parameter + "=0"};
+  if (files.Has("sys/module/kvm_intel") || files.Has("sys/module/kvm_amd")) {
+    return {"on"};
+  }
+  return {"absent", "neither kvm_intel nor kvm_amd is loaded"};
+}
+
+State Switch(const SystemFiles& files, const std::string& name) {
+  const std::optional<bool> on = KvmSwitch(files, name);
+  if (!on) return {"absent", "needs KVM with the pvslice patches"};
+  return {*on ? "on" : "off",
+          absl::StrCat("kvm.", name, "=",
+                       files.Line("sys/module/kvm/parameters/" + name))};
+}
+
+State KvmCounters(const SystemFiles& files) {
+  const std::string why = WhyNoKvmCounters(files);
+  return {why.empty() ? "on" : "absent", why};
+}
+
+State Guest(const Survey& survey) {
+  const std::optional<uint64_t> active =
+      survey.files.Number("sys/kernel/pvslice/active");
+  if (active == 1) {
+    return {"on", "the PV slice feature is active in this guest"};
+  }
+  if (!active && survey.HasCpuFlag("hypervisor")) {
+    return {"absent", "this guest kernel lacks CONFIG_PARAVIRT_SLICE"};
+  }
+  if (!survey.HasCpuFlag("hypervisor") &&
+      (!active || survey.files.Has("sys/module/kvm"))) {
+    return {"absent", "this machine is not a guest"};
+  }
+  const std::string command_line = survey.files.Text("proc/cmdline");
+  const std::vector<absl::string_view> words = Words(command_line);
+  if (std::find(words.begin(), words.end(), "nopvslice") != words.end()) {
+    return {"off", "inactive: booted with nopvslice"};
+  }
+  return {"off",
+          "inactive: it needs a patched host and -cpu host,kvm-pv-slice=on"};
+}
+
+}  // namespace
+
+std::vector<Capability> Capabilities(const Survey& survey) {
+  std::vector<Capability> all;
+  const auto add = [&](const char* key, const char* label, const State& state) {
+    all.push_back({key, label, state.state, state.detail});
+  };
+  add("kvm", "KVM", Kvm(survey));
+  add("pause_exits", "PAUSE exits", PauseExits(survey.files));
+  add("slice_extension", "slice extension", Switch(survey.files, "slice_ns"));
+  add("ranked_yield", "ranked yield", Switch(survey.files, "ranked_yield"));
+  add("kvm_counters", "KVM counters", KvmCounters(survey.files));
+  add("guest", "as a guest", Guest(survey));
+  return all;
+}
+
+std::optional<bool> KvmSwitch(const SystemFiles& files,
+                              const std::string& name) {
+  const std::string value = files.Line("sys/module/kvm/parameters/" + name);
+  if (value.empty()) return std::nullopt;
+  return value != "0" && value != "N";
+}
+
+std::string WhyNoKvmCounters(const SystemFiles& files) {
+  // The folders can still be listed, but their files cannot be opened.
+  const std::string lockdown = files.Line("sys/kernel/security/lockdown");
+  if (!lockdown.empty() && !absl::StrContains(lockdown, "[none]"))
+    return "kernel lockdown, which Secure Boot turns on, closes debugfs even "
+           "to root";
+  if (files.Has(kKvmDebugFolder)) return "";
+  const std::string mounts = files.Text("proc/mounts");
+  if (!mounts.empty() &&
+      !absl::StrContains(mounts, " /sys/kernel/debug debugfs "))
+    return "debugfs is not mounted on /sys/kernel/debug";
+  return "they need KVM, root, and debugfs on /sys/kernel/debug";
+}
+
+std::vector<Unread> WhatWasNotRead(const Survey& survey) {
+  std::vector<Unread> unread;
+  // The first process is always there.
+  if (survey.files.Has("proc/self") &&
+      survey.files.Line("proc/1/stat").empty()) {
+    unread.push_back({"other users' processes, and their VMs",
+                      "/proc is mounted with hidepid; run as root"});
+  }
+  if (survey.vms.empty()) return unread;
+  if (const std::string why = WhyNoKvmCounters(survey.files); !why.empty())
+    unread.push_back({"KVM's counters, for halt polling and nesting", why});
+  if (std::ranges::none_of(survey.vms, [](const SurveyedVm& vm) {
+        return vm.longest_stall && vm.frozen_vcpus == 0;
+      })) {
+    unread.push_back(
+        {"the longest stall",
+         "the kernel records it after sysctl kernel.sched_schedstats=1"});
+  }
+  if (survey.files.is_own_system() && geteuid() != 0) {
+    unread.push_back({"where vCPUs sleep, for split locks", "that needs root"});
+  }
+  std::vector<std::string> files;
+  for (const SurveyedVm& vm : survey.vms) {
+    if (vm.process.qemu && !vm.process.qemu->unread_file.empty())
+      files.push_back(vm.process.qemu->unread_file);
+  }
+  if (!files.empty()) {
+    unread.push_back({"QEMU's settings in " + Some(files, 2),
+                      "they are gone, or only root may read them"});
+  }
+  return unread;
+}
+
+}  // namespace pvslice::host

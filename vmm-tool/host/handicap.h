@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Weights that make VMs lose to those they compete with, at any level of the
+// cgroup tree.
+#ifndef PVSLICE_HOST_HANDICAP_H_
+#define PVSLICE_HOST_HANDICAP_H_
+
+#include <vector>
+
+#include "host/survey.h"
+
+namespace pvslice::host {
+
+struct Handicap {
+  std::vector<const SurveyedVm*> vms;
+  CpuSetting weight;  // With no file if their threads' own priority is low.
+  double vcpus = 0;   // That share the weight.
+  // The medians of its rivals on the same CPUs.
+  double usual = 0;
+  double usual_per_vcpu = 0;
+  // So far below them that it is worth saying before any VM waits.
+  bool glaring = false;
+};
+
+// They point into the survey.
+std::vector<Handicap> FindHandicaps(const Survey& survey);
+
+}  // namespace pvslice::host
+
+#endif  // PVSLICE_HOST_HANDICAP_H_

@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Who started a VM, what they call it, and how their operator changes it.
+#ifndef PVSLICE_HOST_MANAGER_H_
+#define PVSLICE_HOST_MANAGER_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "host/qemu_settings.h"
+
+namespace pvslice::host {
+
+enum class Manager {
+  kNone,
+  kLibvirt,
+  kProxmox,
+  kOpenStack,
+  kKubeVirt,
+  kIncus,
+  kLxd,
+  kFirecracker,
+  kCloudHypervisor,
+};
+
+struct Identity {
+  Manager manager = Manager::kNone;
+  std::string name;  // Empty if it has none.
+  std::string id;    // What the manager's commands take.
+};
+
+// `cgroup` is the text of the process's cgroup file.
+Identity Identify(const std::vector<std::string>& argv,
+                  const std::optional<QemuSettings>& qemu,
+                  const std::string& cgroup);
+
+// For scripts: "proxmox". Empty for kNone.
+std::string ManagerName(Manager manager);
+
+enum class Change {
+  kQuota,
+  kWeight,
+  kPinning,
+  kVmmThreads,
+  kMove,
+  kMemory,
+  kCpuFlag,
+};
+
+// How to make the change, in brackets, for each manager of these VMs.
+std::string HowTo(Change change, const std::vector<const Identity*>& vms);
+
+// One word for a shell.
+std::string ShellWord(const std::string& text);
+
+}  // namespace pvslice::host
+
+#endif  // PVSLICE_HOST_MANAGER_H_

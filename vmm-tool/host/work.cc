@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "host/work.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "host/cpu_controller.h"
+#include "host/task.h"
+
+namespace pvslice::host {
+namespace {
+
+// A lighter thread is not worth reading three more files for.
+constexpr double kLightestThread = 0.002;
+
+std::map<int, CpuLoad> ReadCpuSeconds(const SystemFiles& files) {
+  std::map<int, CpuLoad> cpus;
+  const std::string text = files.Text("proc/stat");
+  for (absl::string_view line : absl::StrSplit(text, '\n')) {
+    if (!absl::ConsumePrefix(&line, "cpu")) break;
+    const std::vector<absl::string_view> words = Words(line);
+    int cpu = 0;
+    if (words.size() < 9 || line[0] == ' ' ||
+        !absl::SimpleAtoi(words[0], &cpu) || cpu < 0 ||
+        static_cast<size_t>(cpu) >= CpuMask().size()) {
+      continue;
+    }
+    // user, nice, system, idle, iowait, irq, softirq, steal.
+    const auto column = [&](int number) {
+      return static_cast<double>(ParseNumber(words[number]).value_or(0)) /
+             kTicksPerSecond;
+    };
+    cpus[cpu] = {column(1) + column(2) + column(3), column(6) + column(7),
+                 column(8)};
+  }
+  return cpus;
+}
+
+CpuLoad LoadBetween(const CpuLoad& from, const CpuLoad& to, double seconds) {
+  const auto rate = [&](double CpuLoad::*part) {
+    return std::clamp((to.*part - from.*part) / seconds, 0.0, 1.0);
+  };
+  return {rate(&CpuLoad::tasks), rate(&CpuLoad::interrupts),
+          rate(&CpuLoad::stolen)};
+}
+
+std::string UnitOf(const std::vector<std::string>& cgroups) {
+  for (const std::string& cgroup : cgroups) {
+    if (cgroup.ends_with(".service") || cgroup.ends_with(".scope"))
+      return Path(cgroup).filename();
+  }
+  return "";
+}
+
+// Before Linux 6.4, vhost's workers are processes of their own.
+int ProcessServedBy(absl::string_view thread, int pid) {
+  int served = 0;
+  return (absl::ConsumePrefix(&thread, "vhost-") ||
+          absl::ConsumePrefix(&thread, "kvm-pit/")) &&
+                 absl::SimpleAtoi(thread, &served)
+             ? served
+             : pid;
+}
+
+}  // namespace
+
+WorkReading::WorkReading(const SystemFiles& files,
+                         const std::unordered_set<int>& vcpus)
+    : files_(files), cpus_(ReadCpuSeconds(files)) {
+  for (const int pid : files.ListIds("proc")) {
+    for (const int tid : files.ListIds(absl::StrCat("proc/", pid, "/task"))) {
+      if (vcpus.contains(tid)) continue;
+      if (const auto times = ReadTaskTimes(files, TaskFolder(pid, tid)))
+        threads_[tid] = {pid, times->run_ns};
+    }
+  }
+}
+
+void WorkReading::Add(const Topology& topology,
+                      const std::map<int, double>& runs, Work& work) const {
+  const CgroupMounts mounts = FindCgroupMounts(files_);
+  for (const auto& [tid, run] : runs) {
+    const int pid = threads_.at(tid).pid;
+    // We do our reading outside the interval in which the VMs are watched.
+    if (run < kLightestThread || (files_.is_own_system() && pid == getpid())) {
+      work.light_threads += run;
+      continue;
+    }
+    const std::string task = TaskFolder(pid, tid);
+    const TaskStat stat = ReadTaskStat(files_, task);
+    BusyThread thread = {
+        .owner = pid == tid ? ProcessServedBy(stat.command, pid) : pid,
+        .thread = stat.command,
+        .process = pid == tid
+                       ? stat.command
+                       : files_.Line(absl::StrCat("proc/", pid, "/comm")),
+        .realtime = stat.realtime(),
+        .interrupts = stat.command.starts_with("ksoftirqd/") ||
+                      stat.command.starts_with("irq/") ||
+                      stat.command.starts_with("napi/"),
+        .run = std::min(1.0, run),
+        .cpus = topology.Place(ReadAffinity(files_, task), stat.last_cpu).cpus,
+        .cgroups = CpuCgroupsOf(files_, mounts, task)};
+    // Nothing preempts a real-time thread that never sleeps, so it stays put.
+    if (thread.realtime && run > 0.9 &&
+        std::ranges::binary_search(thread.cpus, stat.last_cpu)) {
+      thread.cpus = {stat.last_cpu};
+    }
+    thread.unit = UnitOf(thread.cgroups);
+    if (!thread.unit.empty())
+      absl::StrAppend(&thread.process, " (", thread.unit, ")");
+    work.threads.push_back(std::move(thread));
+  }
+}
+
+Work WorkReading::SinceStart(const Topology& topology, double uptime) const {
+  Work work;
+  if (uptime <= 0) return work;
+  for (const auto& [cpu, seconds] : cpus_)
+    work.cpus[cpu] = LoadBetween({}, seconds, uptime);
+  std::map<int, double> runs;
+  for (const auto& [tid, thread] : threads_) {
+    const auto started = static_cast<double>(
+        ReadTaskStat(files_, TaskFolder(thread.pid, tid)).start_ticks);
+    runs[tid] = static_cast<double>(thread.run_ns) / 1e9 /
+                std::max(1.0, uptime - started / kTicksPerSecond);
+  }
+  Add(topology, runs, work);
+  return work;
+}
+
+Work WorkReading::Since(const WorkReading& earlier, const Topology& topology,
+                        double seconds) const {
+  Work work;
+  for (const auto& [cpu, now] : cpus_) {
+    if (earlier.cpus_.contains(cpu))
+      work.cpus[cpu] = LoadBetween(earlier.cpus_.at(cpu), now, seconds);
+  }
+  std::map<int, double> runs;
+  for (const auto& [tid, now] : threads_) {
+    const auto then = earlier.threads_.find(tid);
+    const uint64_t ran = Increase(
+        then == earlier.threads_.end() ? 0 : then->second.run_ns, now.run_ns);
+    if (ran > 0) runs[tid] = static_cast<double>(ran) / 1e9 / seconds;
+  }
+  Add(topology, runs, work);
+  return work;
+}
+
+}  // namespace pvslice::host
