@@ -4,6 +4,7 @@
 #include <rapidcheck.h>
 
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "libvirt/domain_flag.h"
 #include "libvirt/domain_spec.h"
 #include "libvirt/xml_text.h"
@@ -77,9 +78,52 @@ TEST(DomainFlagTest, LineEndsAndEncodingsAreKept) {
   };
   EXPECT_EQ(With(windows(xml)), windows(With(xml)));
   EXPECT_EQ(With(AsUtf16(xml)), AsUtf16(With(xml)));
-  const std::string latin =
-      "<?xml version='1.0' encoding='ISO-8859-1'?><!-- \xFC -->";
-  EXPECT_EQ(With(latin + xml), latin + With(xml));
+  for (const auto& [encoding, text] : {std::pair("ISO-8859-1", "\xFC"),
+                                       {"latin1", "\xFC"},
+                                       {"windows-1252", "\x80\x80"},
+                                       {"utf8", "ü"},
+                                       {"KOI8-R", "\xC1"}}) {
+    const std::string head = absl::StrCat("<?xml version='1.0' encoding='",
+                                          encoding, "'?><!-- ", text, " -->");
+    EXPECT_EQ(With(head + xml), head + With(xml)) << encoding;
+  }
+  const std::string padding = "<!--" + std::string(100000, 'x') + "-->";
+  EXPECT_EQ(With(padding + xml), padding + With(xml));
+}
+
+std::string OwnArguments(const std::string& words) {
+  std::string xml = absl::StrCat("<commandline xmlns='", kQemuNamespace, "'>");
+  for (absl::string_view word : absl::StrSplit(words, ' '))
+    absl::StrAppend(&xml, "<arg value='", word, "'/>");
+  return xml + "</commandline>";
+}
+
+TEST(DomainFlagTest, EverySpellingThatQemuTakesIsSeenAndRemoved) {
+  for (const auto& [with, without] :
+       std::vector<std::pair<std::string, std::string>>{
+           {"-cpu host,kvm_pv_slice=on", "-cpu host"},
+           {"--cpu host,kvm-pv-slice=y,avx", "--cpu host,avx"},
+           {"-cpu host,kvm-pv-slice=off,kvm-pv-slice", "-cpu host"},
+           {"-cpu host,+kvm-pv-slice,kvm-pv-slice=off", "-cpu host"},
+           {"-global driver=x86_64-cpu,property=kvm-pv-slice,value=on -S",
+            "-S"},
+           {"-S --global x86_64-cpu.kvm-pv-slice=true", "-S"}}) {
+    const std::string xml = InDomain(OwnArguments(with));
+    EXPECT_EQ(ReadDomainFlag(xml, "").value(), DomainFlag::kCommandLine)
+        << with;
+    EXPECT_EQ(With(xml, DomainFlag::kOff), InDomain(OwnArguments(without)));
+  }
+}
+
+TEST(DomainFlagTest, ElementBeatsGlobalButNotAnotherCpuOption) {
+  const auto flag = [](const char* words) {
+    return ReadDomainFlag(InDomain("<features><pvslice/></features>" +
+                                   OwnArguments(words)),
+                          "")
+        .value();
+  };
+  EXPECT_EQ(flag("-global x86_64-cpu.kvm-pv-slice=off"), DomainFlag::kElement);
+  EXPECT_EQ(flag("-cpu host"), DomainFlag::kOff);
 }
 
 TEST(DomainFlagTest, UsersOwnCpuArgumentLosesOnlyTheFlag) {
@@ -132,13 +176,18 @@ TEST(DomainFlagTest, BadInputNamesItsCause) {
        std::vector<std::pair<std::string, std::string>>{
            {"", "vm.xml:1: bad XML"},
            {"<domain type='kvm'>\n<os>\n</domain>",
-            "vm.xml:3: bad XML: mismatched tag"},
+            "vm.xml:3: bad XML: Opening and ending tag mismatch"},
+           {InDomain("<features><kvm><hidden state='on'/></kvm></features>"),
+            "hides KVM"},
+           {InDomain(OwnArguments("-cpu host")), "add --commandline"},
+           {"<?xml version='1.0' encoding='none'?><domain/>", "encoding none"},
+           {InDomain("\xFF"), "UTF-8"},
            {"<network/>", "its root is <network>"},
            {"<domain type='xen'/>", "of type \"xen\""},
            {InDomain("<os><type arch='aarch64'/></os>"), "for aarch64"},
            {"<!DOCTYPE d [<!ENTITY e SYSTEM 'other.xml'>]>" + InDomain("&e;"),
             "DOCTYPE"},
-           {InDomain("&e;"), "undefined entity"},
+           {InDomain("&e;"), "not defined"},
            {InDomain(deep), "limit of 64 deep"},
            {InDomain(std::string(kLargestXml, ' ')), "limit of 4 MiB"},
            {AsUtf16("<a/>") + "x", "not valid UTF-16"}}) {

@@ -1,17 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libvirt/domain_flag.h"
 
-#include <optional>
-
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_split.h"
 #include "base/status.h"
+#include "host/qemu_settings.h"
 #include "libvirt/xml_text.h"
 
 namespace pvslice {
 namespace {
 
+constexpr const char* kFlagProperty = "kvm-pv-slice";
 constexpr const char* kFlagElement = "<pvslice state='on'/>";
 // A second -cpu would replace libvirt's. This sets the property on any model.
 constexpr const char* kFlagGlobal = "x86_64-cpu.kvm-pv-slice=on";
@@ -33,9 +32,6 @@ absl::StatusOr<XmlText> ParseDomain(const std::string& xml,
 struct Mention {
   const XmlElement* parent;
   const XmlElement* element;
-  bool on;
-  const XmlElement* option = nullptr;  // The "-global" before it.
-  std::string cpu_property;            // If it is one of several after "-cpu".
 };
 
 bool MeansOn(absl::string_view value) {
@@ -44,94 +40,103 @@ bool MeansOn(absl::string_view value) {
   return word.empty() || word == "on" || word == "true" || word == "yes";
 }
 
-// Of "kvm-pv-slice=on", "+kvm-pv-slice" and their like; empty for any other.
-std::optional<bool> PropertyState(absl::string_view property) {
-  const std::pair<absl::string_view, absl::string_view> parts =
-      absl::StrSplit(property, absl::MaxSplits('=', 1));
-  if (parts.first == "-kvm-pv-slice") return false;
-  if (parts.first != "kvm-pv-slice" && parts.first != "+kvm-pv-slice")
-    return std::nullopt;
-  return MeansOn(parts.second);
-}
-
-std::vector<Mention> ElementMentions(const XmlElement& domain) {
+// The children of each <features> that have this name.
+std::vector<Mention> Features(const XmlElement& domain, const char* name) {
   std::vector<Mention> mentions;
   for (const XmlElement& parent : domain.children) {
     if (parent.name != "features" || !parent.space.empty()) continue;
     for (const XmlElement& child : parent.children) {
-      if (child.name == "pvslice")
-        mentions.push_back(
-            {&parent, &child, MeansOn(child.Attribute("state"))});
+      if (child.name == name) mentions.push_back({&parent, &child});
     }
   }
   return mentions;
 }
 
-std::vector<Mention> ArgumentMentions(const XmlElement& domain) {
-  std::vector<Mention> mentions;
-  for (const XmlElement& parent : domain.children) {
-    if (parent.name != "commandline" || parent.space != kQemuNamespace)
-      continue;
-    const XmlElement* previous = nullptr;
-    for (const XmlElement& child : parent.children) {
-      if (child.name != "arg") continue;
-      const std::string option =
-          previous == nullptr ? "" : previous->Attribute("value");
-      const std::string value = child.Attribute("value");
-      if (option == "-global") {
-        if (const auto on = PropertyState(value.substr(value.find('.') + 1)))
-          mentions.push_back({&parent, &child, *on, previous});
-      } else if (option == "-cpu") {
-        for (absl::string_view property : absl::StrSplit(value, ',')) {
-          if (const auto on = PropertyState(property))
-            mentions.push_back(
-                {&parent, &child, *on, nullptr, std::string(property)});
-        }
+bool ElementIsOn(const XmlElement& domain) {
+  const std::vector<Mention> mentions = Features(domain, "pvslice");
+  return !mentions.empty() &&
+         MeansOn(mentions.back().element->Attribute("state"));
+}
+
+// The user's own arguments, which libvirt puts after its own.
+struct OwnArguments {
+  explicit OwnArguments(const XmlElement& domain) {
+    std::vector<std::string> argv(1);
+    for (const XmlElement& parent : domain.children) {
+      if (parent.name != "commandline" || parent.space != kQemuNamespace)
+        continue;
+      for (const XmlElement& child : parent.children) {
+        if (child.name != "arg") continue;
+        words.push_back({&parent, &child});
+        argv.push_back(child.Attribute("value"));
       }
-      previous = &child;
     }
+    qemu = host::ParseQemuArguments(argv);
   }
-  return mentions;
-}
 
-bool IsOn(const std::vector<Mention>& mentions) {
-  return !mentions.empty() && mentions.back().on;
-}
+  bool IsOn() const { return qemu.CpuFlag(kFlagProperty) == true; }
+
+  std::vector<Mention> words = std::vector<Mention>(1);  // As in argv.
+  host::QemuSettings qemu;
+};
 
 // A parent that held nothing else goes too, so that disabling undoes enabling.
-absl::Status RemoveMentions(XmlText* document,
-                            std::vector<Mention> (*find)(const XmlElement&)) {
+absl::Status RemoveChild(XmlText* document, const Mention& mention) {
+  const ptrdiff_t parent = mention.parent - document->root().children.data();
+  RETURN_IF_ERROR(document->Remove(*mention.element));
+  const XmlElement& left = document->root().children[parent];
+  return document->IsBlank(left) ? document->Remove(left) : absl::OkStatus();
+}
+
+// Each removal parses the document again.
+absl::Status CheckFewMentions(size_t count) {
   constexpr size_t kMostMentions = 16;
-  std::vector<Mention> mentions = find(document->root());
-  if (mentions.size() > kMostMentions)
-    return BadInput("the flag is set more than the limit of ", kMostMentions,
-                    " times");
-  for (; !mentions.empty(); mentions = find(document->root())) {
-    const Mention& mention = mentions.back();
-    if (!mention.cpu_property.empty()) {
-      RETURN_IF_ERROR(document->RemoveFromTag(*mention.element,
-                                              "," + mention.cpu_property));
-      continue;
+  if (count <= kMostMentions) return absl::OkStatus();
+  return BadInput("the flag is set more than the limit of ", kMostMentions,
+                  " times");
+}
+
+absl::Status RemoveElements(XmlText* document) {
+  size_t left = Features(document->root(), "pvslice").size();
+  RETURN_IF_ERROR(CheckFewMentions(left));
+  for (; left > 0; --left)
+    RETURN_IF_ERROR(
+        RemoveChild(document, Features(document->root(), "pvslice").back()));
+  return absl::OkStatus();
+}
+
+absl::Status RemoveArguments(XmlText* document) {
+  std::vector<host::CpuProperty> flags =
+      OwnArguments(document->root()).qemu.assignments;
+  std::erase_if(flags, [](const host::CpuProperty& one) {
+    return one.name != kFlagProperty;
+  });
+  RETURN_IF_ERROR(CheckFewMentions(flags.size()));
+  const auto word = [&](size_t index) {
+    return OwnArguments(document->root()).words[index];
+  };
+  // From the last, so that the others keep their indices.
+  for (; !flags.empty(); flags.pop_back()) {
+    const host::CpuProperty& flag = flags.back();
+    if (flag.part.empty()) {
+      RETURN_IF_ERROR(RemoveChild(document, word(flag.argument)));
+      RETURN_IF_ERROR(RemoveChild(document, word(flag.argument - 1)));
+    } else {
+      RETURN_IF_ERROR(document->RemoveFromTag(*word(flag.argument).element,
+                                              "," + flag.part));
     }
-    const ptrdiff_t parent = mention.parent - document->root().children.data();
-    const ptrdiff_t option =
-        mention.option == nullptr
-            ? -1
-            : mention.option - mention.parent->children.data();
-    RETURN_IF_ERROR(document->Remove(*mention.element));
-    if (option >= 0)
-      RETURN_IF_ERROR(
-          document->Remove(document->root().children[parent].children[option]));
-    if (const XmlElement& left = document->root().children[parent];
-        document->IsBlank(left))
-      RETURN_IF_ERROR(document->Remove(left));
   }
   return absl::OkStatus();
 }
 
 absl::Status AddElement(XmlText* document) {
   const XmlElement& domain = document->root();
-  if (const std::vector<Mention> mentions = ElementMentions(domain);
+  if (OwnArguments(domain).qemu.names_cpu) {
+    return BadInput(
+        "its own -cpu argument replaces libvirt's, so the element would do "
+        "nothing; add --commandline");
+  }
+  if (const std::vector<Mention> mentions = Features(domain, "pvslice");
       !mentions.empty()) {
     const XmlElement& last = *mentions.back().element;
     const bool as_libvirt_spells_it =
@@ -149,8 +154,8 @@ absl::Status AddElement(XmlText* document) {
 }
 
 absl::Status AddArguments(XmlText* document) {
-  if (IsOn(ArgumentMentions(document->root()))) return absl::OkStatus();
-  RETURN_IF_ERROR(RemoveMentions(document, ArgumentMentions));
+  if (OwnArguments(document->root()).IsOn()) return absl::OkStatus();
+  RETURN_IF_ERROR(RemoveArguments(document));
   const auto argument = [](const std::string& prefix, const char* value) {
     return absl::StrCat("<", prefix, "arg value='", value, "'/>");
   };
@@ -166,12 +171,29 @@ absl::Status AddArguments(XmlText* document) {
        "\t" + argument("qemu:", kFlagGlobal), "</qemu:commandline>"});
 }
 
+// The guest finds the feature among KVM's CPUID leaves.
+bool HidesKvm(const XmlElement& domain) {
+  const host::QemuSettings qemu = OwnArguments(domain).qemu;
+  for (const Mention& kvm : Features(domain, "kvm")) {
+    const XmlElement* hidden = kvm.element->Child("hidden");
+    if (hidden != nullptr && MeansOn(hidden->Attribute("state")) &&
+        !qemu.names_cpu)
+      return true;
+  }
+  return qemu.CpuFlag("kvm") == false;
+}
+
 absl::Status CheckSuitable(const XmlElement& domain,
                            const std::string& origin) {
   if (const std::string type = domain.Attribute("type");
       !absl::EqualsIgnoreCase(type, "kvm")) {
     return BadInput(origin, " is a domain of type \"", type,
                     "\"; slice extension needs \"kvm\"");
+  }
+  if (HidesKvm(domain)) {
+    return BadInput(origin,
+                    " hides KVM from its guest, which then cannot see the "
+                    "flag; remove <kvm><hidden> or kvm=off first");
   }
   const XmlElement* os = domain.Child("os");
   const XmlElement* type = os == nullptr ? nullptr : os->Child("type");
@@ -187,13 +209,13 @@ absl::Status CheckSuitable(const XmlElement& domain,
 absl::StatusOr<DomainFlag> ReadDomainFlag(const std::string& xml,
                                           const std::string& origin) {
   ASSIGN_OR_RETURN(const XmlText document, ParseDomain(xml, origin));
-  // These come later on QEMU's command line, so they win.
-  if (const std::vector<Mention> arguments = ArgumentMentions(document.root());
-      !arguments.empty()) {
-    return IsOn(arguments) ? DomainFlag::kCommandLine : DomainFlag::kOff;
-  }
-  return IsOn(ElementMentions(document.root())) ? DomainFlag::kElement
-                                                : DomainFlag::kOff;
+  const OwnArguments arguments(document.root());
+  if (arguments.IsOn()) return DomainFlag::kCommandLine;
+  // The element goes into libvirt's -cpu. That beats any -global, but another
+  // -cpu replaces it.
+  return ElementIsOn(document.root()) && !arguments.qemu.names_cpu
+             ? DomainFlag::kElement
+             : DomainFlag::kOff;
 }
 
 absl::StatusOr<std::string> SetDomainFlag(const std::string& xml,
@@ -204,11 +226,11 @@ absl::StatusOr<std::string> SetDomainFlag(const std::string& xml,
     RETURN_IF_ERROR(CheckSuitable(document.root(), origin));
   RETURN_IF_ERROR(WithContext(flag == DomainFlag::kElement
                                   ? AddElement(&document)
-                                  : RemoveMentions(&document, ElementMentions),
+                                  : RemoveElements(&document),
                               origin));
   RETURN_IF_ERROR(WithContext(flag == DomainFlag::kCommandLine
                                   ? AddArguments(&document)
-                                  : RemoveMentions(&document, ArgumentMentions),
+                                  : RemoveArguments(&document),
                               origin));
   return document.Bytes();
 }

@@ -1,28 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libvirt/xml_text.h"
 
-#include <expat.h>
 #include <iconv.h>
+#include <libxml/parser.h>
+#include <libxml/parserInternals.h>
 
 #include <memory>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
-#include "absl/strings/str_split.h"
 #include "base/status.h"
 
 namespace pvslice {
 namespace {
 
 constexpr size_t kNowhere = std::string::npos;
-constexpr char kSeparator = '\n';
 
 absl::StatusOr<std::string> Recode(std::string text, const char* from,
                                    const char* to) {
   iconv_t converter = iconv_open(to, from);
   if (reinterpret_cast<intptr_t>(converter) == -1)
-    return ErrnoFailed("cannot convert UTF-16");
-  std::string result(2 * text.size(), '\0');
+    return BadInput("1: cannot convert from ", from, " to ", to);
+  std::string result(4 * text.size(), '\0');
   char* in = text.data();
   char* out = result.data();
   size_t in_left = text.size();
@@ -34,49 +34,106 @@ absl::StatusOr<std::string> Recode(std::string text, const char* from,
   return result;
 }
 
-// Expat's handlers.
-struct TreeBuilder {
-  XML_Parser parser;
-  std::vector<XmlElement> open = std::vector<XmlElement>(1);
-  std::string refusal;
-
-  void Refuse(std::string why) {
-    refusal = std::move(why);
-    XML_StopParser(parser, XML_FALSE);
+// libxml2's handlers. The offsets mean something only in UTF-8.
+class TreeBuilder {
+ public:
+  static absl::StatusOr<TreeBuilder> Parse(const std::string& text,
+                                           int options) {
+    if (text.empty()) return BadInput("1: bad XML: it is empty");
+    const std::unique_ptr<xmlParserCtxt, decltype(&xmlFreeParserCtxt)> parser(
+        xmlCreateMemoryParserCtxt(text.data(), static_cast<int>(text.size())),
+        xmlFreeParserCtxt);
+    if (parser == nullptr) return Failed("1: cannot start the XML parser");
+    TreeBuilder builder(text, parser.get());
+    xmlCtxtUseOptions(parser.get(), options | XML_PARSE_NONET);
+    *parser->sax = {.internalSubset = Doctype,
+                    .initialized = XML_SAX2_MAGIC,
+                    .startElementNs = Start,
+                    .endElementNs = End};
+    parser->userData = &builder;
+    // Errors in decoding go only to this handler.
+    xmlSetStructuredErrorFunc(&builder, [](void* self, auto* error) {
+      if (error->level == XML_ERR_WARNING) return;
+      static_cast<TreeBuilder*>(self)->Note(absl::StrCat(
+          "bad XML: ", absl::StripAsciiWhitespace(error->message)));
+    });
+    xmlParseDocument(parser.get());
+    xmlSetStructuredErrorFunc(nullptr, nullptr);
+    if (!builder.error_.empty()) return BadInput(builder.error_);
+    return builder;
   }
 
-  static void Start(void* data, const char* name, const char** attributes) {
+  XmlElement& root() { return open_.front().children.front(); }
+  const std::string& encoding() const { return encoding_; }
+
+ private:
+  TreeBuilder(absl::string_view text, xmlParserCtxt* parser)
+      : text_(text), parser_(parser) {}
+
+  static std::string Text(const xmlChar* text) {
+    return text == nullptr ? "" : reinterpret_cast<const char*>(text);
+  }
+
+  size_t Offset() const {
+    const xmlParserInput& input = *parser_->input;
+    return std::min<size_t>(text_.size(),
+                            input.consumed + (input.cur - input.base));
+  }
+
+  void Note(const std::string& error) {
+    if (error_.empty())
+      error_ = absl::StrCat(parser_->input->line, ": ", error);
+  }
+
+  void Refuse(const std::string& why) {
+    Note(why);
+    xmlStopParser(parser_);
+  }
+
+  // The parser stands at the tag's > or />. No < can be inside a tag.
+  static void Start(void* data, const xmlChar* name, const xmlChar* prefix,
+                    const xmlChar* space, int, const xmlChar**, int count, int,
+                    const xmlChar** attributes) {
     auto& self = *static_cast<TreeBuilder*>(data);
-    XmlElement& element = self.open.emplace_back();
-    const std::vector<std::string> parts = absl::StrSplit(name, kSeparator);
-    element.name = parts[parts.size() == 1 ? 0 : 1];
-    if (parts.size() > 1) element.space = parts[0];
-    if (parts.size() > 2) element.prefix = parts[2] + ":";
-    for (; *attributes != nullptr; attributes += 2) {
-      if (!absl::StrContains(attributes[0], kSeparator))
-        element.attributes[attributes[0]] = attributes[1];
+    if (const xmlCharEncodingHandler* decoder =
+            self.parser_->input->buf->encoder)
+      self.encoding_ = decoder->name;
+    XmlElement& element = self.open_.emplace_back(XmlElement{
+        Text(space), prefix == nullptr ? "" : Text(prefix) + ":", Text(name)});
+    // Each is a name, a prefix, a namespace, and both ends of a value.
+    for (; count > 0; --count, attributes += 5) {
+      if (attributes[2] != nullptr) continue;
+      element.attributes[Text(attributes[0])].assign(attributes[3],
+                                                     attributes[4]);
     }
-    element.begin = XML_GetCurrentByteIndex(self.parser);
-    element.content_begin =
-        element.begin + XML_GetCurrentByteCount(self.parser);
-    if (self.open.size() > kDeepestXml + 1)
+    element.begin = self.text_.rfind('<', self.Offset());
+    element.content_begin = self.text_.find('>', self.Offset()) + 1;
+    if (self.open_.size() > kDeepestXml + 1)
       self.Refuse(absl::StrCat("elements are nested more than the limit of ",
                                kDeepestXml, " deep"));
   }
 
-  static void End(void* data, const char*) {
+  static void End(void* data, const xmlChar*, const xmlChar*, const xmlChar*) {
     auto& self = *static_cast<TreeBuilder*>(data);
-    XmlElement element = std::move(self.open.back());
-    self.open.pop_back();
-    element.content_end = XML_GetCurrentByteIndex(self.parser);
-    element.end = element.content_end + XML_GetCurrentByteCount(self.parser);
-    self.open.back().children.push_back(std::move(element));
+    XmlElement element = std::move(self.open_.back());
+    self.open_.pop_back();
+    element.end = self.Offset();
+    element.content_end =
+        std::max(element.content_begin, self.text_.rfind('<', element.end - 1));
+    self.open_.back().children.push_back(std::move(element));
   }
 
-  static void Doctype(void* data, const char*, const char*, const char*, int) {
+  static void Doctype(void* data, const xmlChar*, const xmlChar*,
+                      const xmlChar*) {
     static_cast<TreeBuilder*>(data)->Refuse(
         "a DOCTYPE, and the entities that it can declare, are not accepted");
   }
+
+  absl::string_view text_;
+  xmlParserCtxt* parser_;
+  std::vector<XmlElement> open_ = std::vector<XmlElement>(1);
+  std::string encoding_ = "UTF-8";
+  std::string error_;
 };
 
 }  // namespace
@@ -98,41 +155,26 @@ absl::StatusOr<XmlText> XmlText::Parse(std::string bytes) {
   if (bytes.size() > kLargestXml)
     return BadInput("1: it is larger than the limit of ", kLargestXml >> 20,
                     " MiB");
+  ASSIGN_OR_RETURN(const TreeBuilder parsed, TreeBuilder::Parse(bytes, 0));
   XmlText document;
-  if (bytes.starts_with("\xFF\xFE")) document.utf16_ = "UTF-16LE";
-  if (bytes.starts_with("\xFE\xFF")) document.utf16_ = "UTF-16BE";
-  if (!document.utf16_.empty()) {
-    ASSIGN_OR_RETURN(bytes, Recode(bytes, document.utf16_.c_str(), "UTF-8"));
-  }
-  document.text_ = std::move(bytes);
+  document.encoding_ = parsed.encoding();
+  ASSIGN_OR_RETURN(document.text_, Recode(std::move(bytes),
+                                          document.encoding_.c_str(), "UTF-8"));
   RETURN_IF_ERROR(document.Reparse());
   return document;
 }
 
 absl::Status XmlText::Reparse() {
-  const std::unique_ptr<XML_ParserStruct, decltype(&XML_ParserFree)> parser(
-      XML_ParserCreateNS(utf16_.empty() ? nullptr : "UTF-8", kSeparator),
-      XML_ParserFree);
-  TreeBuilder builder = {parser.get()};
-  XML_SetUserData(parser.get(), &builder);
-  XML_SetReturnNSTriplet(parser.get(), 1);
-  XML_SetElementHandler(parser.get(), TreeBuilder::Start, TreeBuilder::End);
-  XML_SetStartDoctypeDeclHandler(parser.get(), TreeBuilder::Doctype);
-  if (XML_Parse(parser.get(), text_.data(), static_cast<int>(text_.size()),
-                1) != XML_STATUS_OK) {
-    return BadInput(
-        XML_GetCurrentLineNumber(parser.get()), ": ",
-        builder.refusal.empty()
-            ? absl::StrCat("bad XML: ",
-                           XML_ErrorString(XML_GetErrorCode(parser.get())))
-            : builder.refusal);
-  }
-  root_ = std::move(builder.open.front().children.front());
+  // With no DOCTYPE, the only entities to substitute are XML's own.
+  ASSIGN_OR_RETURN(
+      TreeBuilder parsed,
+      TreeBuilder::Parse(text_, XML_PARSE_IGNORE_ENC | XML_PARSE_NOENT));
+  root_ = std::move(parsed.root());
   return absl::OkStatus();
 }
 
 absl::StatusOr<std::string> XmlText::Bytes() const {
-  return utf16_.empty() ? text_ : Recode(text_, "UTF-8", utf16_.c_str());
+  return Recode(text_, "UTF-8", encoding_.c_str());
 }
 
 absl::Status XmlText::Splice(size_t begin, size_t end,
@@ -231,7 +273,10 @@ absl::Status XmlText::Remove(const XmlElement& element) {
 
 absl::Status XmlText::RemoveFromTag(const XmlElement& element,
                                     const std::string& part) {
-  const size_t at = text_.find(part, element.begin);
+  size_t at = text_.find(part, element.begin);
+  while (at < element.content_begin &&
+         !absl::StrContains(",'\"", text_[at + part.size()]))
+    at = text_.find(part, at + 1);
   if (at >= element.content_begin)
     return BadInput(
         "\"", part,

@@ -36,7 +36,7 @@ struct XmlElement {
 // Every edit parses the text again, which ends the life of all elements.
 class XmlText {
  public:
-  // UTF-8, UTF-16 with a BOM, or Latin-1. A DOCTYPE, and so every entity of the
+  // In any encoding that libxml2 knows. A DOCTYPE, and so every entity of the
   // document's own, is refused. Errors start with "LINE: ".
   static absl::StatusOr<XmlText> Parse(std::string bytes);
 
@@ -52,7 +52,8 @@ class XmlText {
   absl::Status Replace(const XmlElement& element, const std::string& markup);
   // With its lines, if nothing else is on them.
   absl::Status Remove(const XmlElement& element);
-  // Removes the first `part` from the element's start tag.
+  // Removes from the element's start tag the first `part` that a comma or a
+  // quote follows.
   absl::Status RemoveFromTag(const XmlElement& element,
                              const std::string& part);
 
@@ -71,8 +72,8 @@ class XmlText {
   std::string Inline(const Markup& markup) const;
   std::string Newline() const;
 
-  std::string text_;
-  std::string utf16_;  // The encoding's name, if text_ was converted from it.
+  std::string text_;  // In UTF-8.
+  std::string encoding_;
   XmlElement root_;
 };
 
