@@ -16,6 +16,7 @@ int main(int argc, char** argv) {
         pvslice::AddSoak(root);
         pvslice::AddCheck(root);
         pvslice::AddTop(root);
+        pvslice::AddTune(root);
         pvslice::AddDomain(root);
         pvslice::AddCompare(root);
         pvslice::AddReport(root);

@@ -20,6 +20,7 @@ void AddCheck(Command root);
 void AddCompare(Command root);
 void AddReport(Command root);
 void AddTop(Command root);
+void AddTune(Command root);
 
 }  // namespace pvslice
 

@@ -1,21 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "experiment/switches.h"
 
+#include <iostream>
 #include <map>
 #include <set>
 
 #include "base/file.h"
 #include "base/status.h"
+#include "experiment/live_tuning.h"
 
 namespace pvslice {
 namespace {
-
-Path SwitchFile(const std::string& name, const Path& root) {
-  return root /
-         (name == kBaseSlice ? "sys/kernel/debug/sched"
-                             : "sys/module/kvm/parameters") /
-         name;
-}
 
 // Why base_slice_ns cannot be read, and what would help.
 std::string DebugfsTrouble(const Path& file) {
@@ -35,6 +30,13 @@ std::string DebugfsTrouble(const Path& file) {
 
 }  // namespace
 
+Path SwitchFile(const std::string& name, const Path& root) {
+  return root /
+         (name == kBaseSlice ? "sys/kernel/debug/sched"
+                             : "sys/module/kvm/parameters") /
+         name;
+}
+
 bool HostIsPatched(const Path& root) {
   return Exists(SwitchFile("slice_ns", root));
 }
@@ -46,13 +48,16 @@ absl::Status CheckHostSwitch(const std::string& name, const Path& root) {
   if (name != kBaseSlice)
     return BadInput("the kvm module has no parameter ", name);
   return CannotRunHere("the switch ", name, " is in debugfs (",
-                       status.message(), "); ", DebugfsTrouble(file),
-                       "; or add --lab");
+                       status.message(), "); ", DebugfsTrouble(file));
 }
 
 absl::StatusOr<HostSwitches> HostSwitches::Acquire(const Path& root) {
   ASSIGN_OR_RETURN(std::unique_ptr<host::Lease> lease,
                    host::Lease::Acquire(root));
+  if (HostIsTuned(root)) {
+    std::cerr << "warning: every variant starts from the settings of pvslice "
+                 "tune; --undo restores this host's own\n";
+  }
   return HostSwitches(root, std::move(lease));
 }
 
@@ -75,7 +80,10 @@ absl::Status HostSwitches::Apply(const Variant& variant) {
   }
   std::set<Path> files;
   for (const auto& [name, value] : wanted) {
-    RETURN_IF_ERROR(CheckHostSwitch(name, root_));
+    const absl::Status usable = CheckHostSwitch(name, root_);
+    if (absl::IsUnavailable(usable))
+      return CannotRunHere(usable.message(), "; or add --lab");
+    RETURN_IF_ERROR(usable);
     files.insert(SwitchFile(name, root_));
   }
   RETURN_IF_ERROR(lease_->Cover(files));

@@ -13,6 +13,8 @@
 
 namespace pvslice {
 
+Path SwitchFile(const std::string& name, const Path& root);
+
 bool HostIsPatched(const Path& root = "/");
 
 // Whether a variant's parameter of this name exists on this host, or why not.

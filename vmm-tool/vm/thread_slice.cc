@@ -29,9 +29,12 @@ struct SchedulingAttributes {
 }  // namespace
 
 // Older kernels take the value without a word, but report none.
-bool HostHasThreadSlices() {
-  SchedulingAttributes ours;
-  return ours.ReadFrom(0) && ours.runtime != 0;
+bool HostHasThreadSlices() { return ThreadSlice(0).value_or(0) != 0; }
+
+std::optional<uint64_t> ThreadSlice(pid_t thread) {
+  SchedulingAttributes attributes;
+  if (!attributes.ReadFrom(thread)) return std::nullopt;
+  return attributes.runtime;
 }
 
 absl::Status SetThreadSlices(const std::vector<pid_t>& threads, uint64_t ns) {

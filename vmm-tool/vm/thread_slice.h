@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -13,6 +14,9 @@
 namespace pvslice {
 
 bool HostHasThreadSlices();
+
+// In ns: its own, or the base slice. Thread 0 is the caller.
+std::optional<uint64_t> ThreadSlice(pid_t thread);
 
 // 0 gives them the scheduler's base slice again. Their weight stays as it is.
 absl::Status SetThreadSlices(const std::vector<pid_t>& threads, uint64_t ns);

@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// pvslice tune, beside real VMs.
+#include <csignal>
+
+#include "experiment/trial.h"
+#include "host/journal.h"
+#include "support/in_lab.h"
+#include "support/plans.h"
+#include "support/test_guest.h"
+#include "vm/thread_slice.h"
+
+namespace pvslice {
+namespace {
+
+using LiveHost = ScratchTest;
+
+std::string TunedSettings(const std::vector<Guest*>& guests) {
+  std::string text =
+      host::ReadValue("/sys/kernel/debug/sched/base_slice_ns").value() + " " +
+      host::ReadValue("/sys/module/kvm/parameters/halt_poll_ns").value();
+  for (const Guest* guest : guests) {
+    for (const auto& threads :
+         {guest->vm->vcpu_threads(), VhostThreads(guest->vm->pid())}) {
+      for (const pid_t thread : threads)
+        absl::StrAppend(&text, " ", ThreadSlice(thread).value());
+    }
+  }
+  return text;
+}
+
+TEST_F(LiveHost, TuneShortensAServersTailAndUndoRestoresEverything) {
+  const std::string image = Built("image-redis");
+  MOVE_TO_LAB("--cpus", "5", "--append", "kvm.slice_ns=0 kvm.ranked_yield=0");
+  ASSERT_OK_AND_ASSIGN(
+      const Plan plan,
+      PlanFrom("workload = 'redis'\nwarmup = '50ms'\ntime = '600ms'"));
+  GuestFiles files = PlainGuestFiles();
+  files.kernel = files.neighbour_kernel;
+  files.initrd = image;
+  files.client = Workspace::FromEnvironment().value().load;
+  ASSERT_OK_AND_ASSIGN(const Cgroup root, Cgroup::CreateRoot());
+  Fleet fleet(files, &root, {0, 1, 2, 3}, scratch(), absl::Seconds(30), {4});
+  const Case& of = plan.cases.at(0);
+  ASSERT_OK_AND_ASSIGN(const std::vector<Guest*> guests,
+                       fleet.Muster(GuestsOf(plan.experiment, of, {})));
+  const auto tail = [&] {
+    const Observation seen =
+        RunTrial(
+            {&plan.experiment, of, {}, guests, {0, 1, 2, 3}, absl::Seconds(30)})
+            .value();
+    return MakeSample(plan.experiment, of, {}, seen)
+        .value()
+        .metrics.at("latency_p99");
+  };
+  tail();  // The first run pays for page faults.
+  const double before = tail();
+  // A slice of the operator's own must come back too.
+  ASSERT_OK(SetThreadSlices({guests[1]->vm->vcpu_threads()[0]}, 2'000'000));
+  const std::string original = TunedSettings(guests);
+
+  ASSERT_EQ(RunTool({"tune", "--apply", "measured"}).exit_status, 0);
+  const double after = tail();
+  std::cout << "p99: " << before << " -> " << after << " µs\n";
+  EXPECT_LT(after, 0.8 * before);
+
+  // As soon as the first setting changes, with the threads still to come.
+  const std::vector<std::string> more = {
+      ToolPath(), "tune", "--apply",
+      "--tuned=halt_poll_ns=7,thread_slice_ns=100000"};
+  ASSERT_OK_AND_ASSIGN(Process killed, Process::Start({.argv = more}));
+  while (host::ReadValue("/sys/module/kvm/parameters/halt_poll_ns").value() !=
+         "7")
+    ASSERT_FALSE(killed.Wait(absl::Microseconds(50)).ok());
+  kill(killed.pid(), SIGKILL);
+  EXPECT_EQ(killed.Wait().value(), 128 + SIGKILL);
+  ASSERT_OK(OutputOf({.argv = more}));
+  EXPECT_EQ(ThreadSlice(VhostThreads(guests[0]->vm->pid()).at(0)), 100000U);
+
+  ASSERT_EQ(RunTool({"tune", "--undo"}).exit_status, 0);
+  EXPECT_EQ(TunedSettings(guests), original);
+}
+
+}  // namespace
+}  // namespace pvslice

@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// pvslice tune: the best settings of a stock host, for the VMs that it runs.
+#include <iostream>
+#include <memory>
+
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
+#include "base/parse.h"
+#include "base/printable.h"
+#include "base/status.h"
+#include "base/tree.h"
+#include "cli/subcommands.h"
+#include "experiment/live_tuning.h"
+#include "experiment/tuning.h"
+#include "host/checks.h"
+#include "results/metric.h"
+#include "results/store.h"
+#include "stats/quantile.h"
+
+namespace pvslice {
+namespace {
+
+// The slice that the search chose for `redis`; see docs/performance.md. Its
+// longer halt polling gains little more, and burns CPUs on an idle host.
+constexpr const char* kServerTuning = "base_slice_ns=500000";
+constexpr const char* kServerTuningEffect =
+    "This suits some lightly loaded servers. On our emulated host it about "
+    "halved "
+    "Redis's p99 beside a busy VM, and that VM did 4% less work in each "
+    "CPU-second. It did not help RabbitMQ, so measure your own service, and "
+    "see --from.";
+
+struct TuneFlags {
+  std::vector<std::string> vms;
+  std::vector<std::string> tuned;
+  std::string from;
+  std::string case_name;
+  std::string root = "/";
+  bool apply = false;
+  bool undo = false;
+};
+
+struct ChosenTuning {
+  Parameters parameters;
+  std::string effect;  // What it was measured to do, in sentences.
+};
+
+std::string MeasuredCost(const Results& results, const std::string& case_name) {
+  const auto median = [&](const char* variant, const char* metric) {
+    std::vector<double> values;
+    for (const Sample& sample : results.samples) {
+      if (sample.case_name == case_name && sample.variant == variant &&
+          sample.metrics.contains(metric)) {
+        values.push_back(sample.metrics.at(metric));
+      }
+    }
+    return values.empty() ? 0 : Median(values);
+  };
+  const double share = median("stock", kNeighbourCpuShare);
+  const double speed = median("stock", "neighbour_throughput_per_cpu_second");
+  if (share == 0 || speed == 0 || median("tuned", kNeighbourCpuShare) == 0)
+    return "Those results do not say what this costs a neighbour.";
+  return absl::StrFormat(
+      "In those results%s the neighbours' share went from %.1f%% to %.1f%%, "
+      "and "
+      "their work in each CPU-second changed by %+.1f%%.",
+      results.header.emulated() ? ", which are emulated," : "", share,
+      median("tuned", kNeighbourCpuShare),
+      100 *
+          (median("tuned", "neighbour_throughput_per_cpu_second") / speed - 1));
+}
+
+absl::StatusOr<ChosenTuning> TuningFromResults(const TuneFlags& flags) {
+  ASSIGN_OR_RETURN(const Results results, ReadResults(flags.from));
+  std::vector<std::string> cases;
+  const Tuning* chosen = nullptr;
+  for (const Tuning& tuning : results.tunings) {
+    cases.push_back(tuning.case_name);
+    // The case that was searched in full.
+    if (chosen == nullptr ||
+        tuning.candidates.size() > chosen->candidates.size())
+      chosen = &tuning;
+  }
+  if (chosen == nullptr)
+    return BadInput(flags.from, " has no variant tuned; add it to --variants");
+  if (!flags.case_name.empty()) {
+    ASSIGN_OR_RETURN(const std::string name,
+                     Choose("case", flags.case_name, cases));
+    chosen = &*std::ranges::find(results.tunings, name, &Tuning::case_name);
+  }
+  // A file's words are no more trusted than a flag's.
+  std::vector<std::string> words;
+  for (const auto& [key, value] : chosen->parameters)
+    words.push_back(absl::StrCat(key, "=", value));
+  const absl::StatusOr<Parameters> parameters = ParseTuning(words);
+  RETURN_IF_ERROR(WithContext(parameters.status(), flags.from));
+  return ChosenTuning{*parameters,
+                      absl::StrCat("These were the best in the case ",
+                                   Printable(chosen->case_name), ". ",
+                                   MeasuredCost(results, chosen->case_name))};
+}
+
+absl::StatusOr<ChosenTuning> ChooseTuning(const TuneFlags& flags) {
+  if (!flags.from.empty()) return TuningFromResults(flags);
+  const bool own = !flags.tuned.empty();
+  const absl::StatusOr<Parameters> parameters =
+      ParseTuning(own ? flags.tuned : absl::StrSplit(kServerTuning, ','));
+  RETURN_IF_ERROR(WithContext(parameters.status(), "--tuned"));
+  return ChosenTuning{*parameters,
+                      own ? "`pvslice run --tuned` measures what these cost a "
+                            "neighbour."
+                          : kServerTuningEffect};
+}
+
+std::string DescribeTuning(const LiveTuning& tuning) {
+  std::string text;
+  for (const FileChange& change : tuning.files) {
+    absl::StrAppend(&text, "  ", change.parameter,
+                    ", for the whole host: ", Printable(change.from), " -> ",
+                    change.to, "\n");
+  }
+  for (const ThreadChange& vm : tuning.vms) {
+    absl::StrAppend(&text, "  ", kThreadSlice, ", for ", vm.threads.size(),
+                    " vCPU and vhost threads of ", Printable(vm.vm), ": ",
+                    tuning.thread_slice_ns, "\n");
+  }
+  for (const std::string& why : tuning.left_out)
+    absl::StrAppend(&text, "Left out: ", why, ".\n");
+  if (!tuning.empty() && !tuning.neighbours.empty()) {
+    absl::StrAppend(&text, "The neighbours keep their weights: ",
+                    Printable(host::Some(tuning.neighbours, 8)), ".\n");
+  }
+  return text;
+}
+
+absl::StatusOr<int> Tune(const TuneFlags& flags) {
+  if (!flags.from.empty() && !flags.tuned.empty())
+    return BadInput("choose one of --from and --tuned");
+  if (flags.from.empty() && !flags.case_name.empty())
+    return BadInput("--case needs --from");
+  const Path root = Resolved(flags.root);
+  if (flags.undo) {
+    if (flags.apply || !flags.vms.empty() || !flags.tuned.empty() ||
+        !flags.from.empty())
+      return BadInput("--undo puts everything back, and takes nothing else");
+    ASSIGN_OR_RETURN(const int count, UndoLiveTuning(root));
+    std::cout << (count == 0
+                      ? "Nothing was tuned.\n"
+                      : absl::StrCat("Settings put back: ", count, ".\n"));
+    return 0;
+  }
+  ASSIGN_OR_RETURN(const ChosenTuning chosen, ChooseTuning(flags));
+  ASSIGN_OR_RETURN(const LiveTuning tuning,
+                   PlanLiveTuning(chosen.parameters, flags.vms, root));
+  if (tuning.empty()) {
+    std::cout << "Nothing to change.\n" << DescribeTuning(tuning);
+    return flags.apply && !tuning.left_out.empty() ? kExitCannotRunHere : 0;
+  }
+  if (flags.apply) RETURN_IF_ERROR(ApplyLiveTuning(tuning, root));
+  std::cout << (flags.apply ? "Changed:\n" : "This would change:\n")
+            << DescribeTuning(tuning) << chosen.effect << "\n"
+            << (flags.apply ? "`pvslice tune --undo` puts everything back, as "
+                              "does a reboot.\n"
+                            : "Add --apply to do it.\n");
+  return 0;
+}
+
+}  // namespace
+
+void AddTune(Command root) {
+  auto flags = std::make_shared<TuneFlags>();
+  Command command = root.Subcommand(
+      "tune", "Show, apply or undo the best settings of a stock kernel");
+  command.Option("VM", &flags->vms,
+                 "The VMs to favour, by name, ID or PID (default: all)");
+  command.Flag("--apply", &flags->apply, "Make the changes");
+  command.Flag("--undo", &flags->undo, "Put back all that --apply has changed");
+  command.Option("--from", &flags->from,
+                 "Take the settings that tuned had in these results");
+  command.Option("--case", &flags->case_name,
+                 "Their case (default: the one that was searched in full)");
+  command.List("--tuned", &flags->tuned, "KEY=VALUE for settings of your own");
+  command.Option("--root", &flags->root,
+                 "Use /proc, /sys and /run under this folder");
+  command.OnRun([flags] { return Tune(*flags); });
+}
+
+}  // namespace pvslice

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "experiment/live_tuning.h"
+
+#include <algorithm>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
+#include "base/parse.h"
+#include "base/status.h"
+#include "experiment/switches.h"
+#include "host/lease.h"
+#include "host/task.h"
+#include "vm/thread_slice.h"
+
+namespace pvslice {
+namespace {
+
+host::Journal TuningJournal(const Path& root, const char* name) {
+  return {
+      root / "run/pvslice" / name,
+      host::ReadValue(root / "proc/sys/kernel/random/boot_id").value_or("")};
+}
+host::Journal FileJournal(const Path& root) {
+  return TuningJournal(root, "tuned-files.json");
+}
+// Its keys are TID/START, since a thread's ID can be used again.
+host::Journal ThreadJournal(const Path& root) {
+  return TuningJournal(root, "tuned-threads.json");
+}
+
+Path ThreadKey(const host::SystemFiles& files, int tid) {
+  return absl::StrCat(
+      tid, "/",
+      host::ReadTaskStat(files, host::TaskFolder(tid, tid)).start_ticks);
+}
+
+using RunningVms = std::vector<const host::VmProcess*>;
+
+absl::StatusOr<const host::VmProcess*> FindVm(const RunningVms& all,
+                                              const std::string& word) {
+  RunningVms named;
+  std::vector<std::string> names;
+  for (const host::VmProcess* vm : all) {
+    names.push_back(vm->name);
+    if (vm->name == word || vm->identity.id == word) named.push_back(vm);
+  }
+  if (named.size() > 1)
+    return BadInput(named.size(), " VMs are called \"", word, "\"; give a PID");
+  if (!named.empty()) return named[0];
+  for (const host::VmProcess* vm : all) {
+    if (absl::StrCat(vm->pid) == word) return vm;
+  }
+  if (all.empty())
+    return BadInput("no KVM guest is running, so not \"", word, "\"");
+  ASSIGN_OR_RETURN(const std::string name, Choose("VM", word, names));
+  return FindVm(all, name);
+}
+
+void PlanFile(const std::string& name, const std::string& value,
+              const Path& root, LiveTuning& tuning) {
+  if (const absl::Status usable = CheckHostSwitch(name, root); !usable.ok()) {
+    tuning.left_out.emplace_back(usable.message());
+    return;
+  }
+  const Path file = SwitchFile(name, root);
+  const std::string now = host::ReadValue(file).value_or("");
+  if (now != value) tuning.files.push_back({name, file, now, value});
+}
+
+absl::Status RecordThreads(const LiveTuning& tuning, const Path& root) {
+  ASSIGN_OR_RETURN(const auto files, host::SystemFiles::Open(root));
+  const host::Journal journal = ThreadJournal(root);
+  ASSIGN_OR_RETURN(host::FileValues old_slices, journal.Read());
+  // The kernel does not say whether a slice is a thread's own. One that equals
+  // the base slice, present or original, is taken not to be.
+  std::vector<std::string> usual = {absl::StrCat(ThreadSlice(0).value_or(0))};
+  ASSIGN_OR_RETURN(const host::FileValues old_files, FileJournal(root).Read());
+  if (old_files.contains(SwitchFile(kBaseSlice, root)))
+    usual.push_back(old_files.at(SwitchFile(kBaseSlice, root)));
+  for (const ThreadChange& vm : tuning.vms) {
+    for (const int tid : vm.threads) {
+      const std::string slice = absl::StrCat(ThreadSlice(tid).value_or(0));
+      old_slices.emplace(ThreadKey(files, tid),
+                         std::ranges::count(usual, slice) > 0 ? "0" : slice);
+    }
+  }
+  return journal.Write(old_slices);
+}
+
+}  // namespace
+
+absl::StatusOr<LiveTuning> PlanLiveTuning(const Parameters& parameters,
+                                          const std::vector<std::string>& vms,
+                                          const Path& root) {
+  ASSIGN_OR_RETURN(const auto files, host::SystemFiles::Open(root));
+  host::VmScanner scanner(files);
+  const RunningVms all = scanner.Scan();
+  RunningVms chosen = vms.empty() ? all : RunningVms();
+  for (const std::string& word : vms) {
+    ASSIGN_OR_RETURN(const host::VmProcess* vm, FindVm(all, word));
+    if (std::ranges::count(chosen, vm) == 0) chosen.push_back(vm);
+  }
+  LiveTuning tuning;
+  for (const host::VmProcess* vm : all) {
+    if (!vms.empty() && std::ranges::count(chosen, vm) == 0)
+      tuning.neighbours.push_back(vm->name);
+  }
+  ASSIGN_OR_RETURN(const Variant variant, Variant().With(parameters));
+  for (const auto& [name, value] : variant.parameters)
+    PlanFile(name, value, root, tuning);
+  if (variant.pv_sched_yield == false) {
+    tuning.left_out.emplace_back(
+        "pv_sched_yield=off needs a restart of each VM, with "
+        "kvm-pv-sched-yield=off in its -cpu");
+  }
+  if (!variant.thread_slice_ns) return tuning;
+  if (!files.is_own_system() || !HostHasThreadSlices()) {
+    tuning.left_out.emplace_back(
+        "thread_slice_ns needs a running kernel of Linux 6.12 or later");
+    return tuning;
+  }
+  tuning.thread_slice_ns = *variant.thread_slice_ns;
+  for (const host::VmProcess* vm : chosen) {
+    std::vector<int> threads = VhostThreads(vm->pid);
+    for (const host::VcpuThread& vcpu : vm->vcpus) threads.push_back(vcpu.tid);
+    std::erase_if(threads, [&](int tid) {
+      return ThreadSlice(tid) == tuning.thread_slice_ns ||
+             host::ReadTaskStat(files, host::TaskFolder(vm->pid, tid))
+                 .realtime();
+    });
+    if (!threads.empty()) tuning.vms.push_back({vm->name, threads});
+  }
+  return tuning;
+}
+
+absl::Status ApplyLiveTuning(const LiveTuning& tuning, const Path& root) {
+  ASSIGN_OR_RETURN(const auto lease, host::Lease::Acquire(root));
+  RETURN_IF_ERROR(RecordThreads(tuning, root));
+  const host::Journal journal = FileJournal(root);
+  ASSIGN_OR_RETURN(host::FileValues old_values, journal.Read());
+  // Not `from`: taking the lease may have put back what a dead run left.
+  for (const FileChange& change : tuning.files) {
+    ASSIGN_OR_RETURN(const std::string now, host::ReadValue(change.file));
+    old_values.emplace(change.file, now);
+  }
+  RETURN_IF_ERROR(journal.Write(old_values));
+  for (const FileChange& change : tuning.files)
+    RETURN_IF_ERROR(WriteFile(change.file, change.to));
+  for (const ThreadChange& vm : tuning.vms) {
+    RETURN_IF_ERROR(WithContext(
+        SetThreadSlices(vm.threads, tuning.thread_slice_ns), vm.vm));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<int> UndoLiveTuning(const Path& root) {
+  ASSIGN_OR_RETURN(const auto files, host::SystemFiles::Open(root));
+  ASSIGN_OR_RETURN(const auto lease, host::Lease::Acquire(root));
+  ASSIGN_OR_RETURN(const host::FileValues old_values, FileJournal(root).Read());
+  ASSIGN_OR_RETURN(const host::FileValues old_slices,
+                   ThreadJournal(root).Read());
+  // First, since a thread that gives up its own slice copies the base slice.
+  const absl::Status undone = FileJournal(root).Undo();
+  auto count = static_cast<int>(old_values.size());
+  for (const auto& [key, slice] : old_slices) {
+    const auto tid = static_cast<int>(
+        host::ParseNumber(key.parent_path().string()).value_or(0));
+    if (tid <= 0 || ThreadKey(files, tid) != key) continue;  // It has ended.
+    RETURN_IF_ERROR(
+        SetThreadSlices({tid}, host::ParseNumber(slice).value_or(0)));
+    ++count;
+  }
+  RETURN_IF_ERROR(ThreadJournal(root).Write({}));
+  RETURN_IF_ERROR(undone);
+  return count;
+}
+
+bool HostIsTuned(const Path& root) {
+  return !FileJournal(root).Read().value_or(host::FileValues()).empty();
+}
+
+}  // namespace pvslice
