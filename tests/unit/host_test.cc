@@ -140,8 +140,7 @@ TEST_F(HostTest, VmsMayShareAPinnedCpuWhileTheyFit) {
   EXPECT_THAT(Checks(), IsEmpty());
   Add(Starved({.allowed = {"0"}}));
   Add(Starved({.pid = 200, .allowed = {"0"}}));
-  EXPECT_THAT(Checks(), testing::UnorderedElementsAre("crowded-cpuset",
-                                                      "stacked-pinning"));
+  EXPECT_THAT(Checks(), ElementsAre("stacked-pinning", "crowded-cpuset"));
 }
 
 TEST_F(HostTest, SmtSiblingsAreFineOnceTheGuestKnows) {

@@ -57,7 +57,7 @@ std::string MeasuredCost(const Results& results, const std::string& case_name) {
     return values.empty() ? 0 : Median(values);
   };
   const double share = median("stock", kNeighbourCpuShare);
-  const double speed = median("stock", "neighbour_throughput_per_cpu_second");
+  const double speed = median("stock", kNeighbourWork);
   if (share == 0 || speed == 0 || median("tuned", kNeighbourCpuShare) == 0)
     return "Those results do not say what this costs a neighbour.";
   return absl::StrFormat(
@@ -66,8 +66,7 @@ std::string MeasuredCost(const Results& results, const std::string& case_name) {
       "their work in each CPU-second changed by %+.1f%%.",
       results.header.emulated() ? ", which are emulated," : "", share,
       median("tuned", kNeighbourCpuShare),
-      100 *
-          (median("tuned", "neighbour_throughput_per_cpu_second") / speed - 1));
+      100 * (median("tuned", kNeighbourWork) / speed - 1));
 }
 
 absl::StatusOr<ChosenTuning> TuningFromResults(const TuneFlags& flags) {

@@ -15,17 +15,12 @@
 namespace pvslice {
 namespace {
 
-host::Journal TuningJournal(const Path& root, const char* name) {
-  return {
-      root / "run/pvslice" / name,
-      host::ReadValue(root / "proc/sys/kernel/random/boot_id").value_or("")};
-}
 host::Journal FileJournal(const Path& root) {
-  return TuningJournal(root, "tuned-files.json");
+  return {root, "tuned-files.json"};
 }
 // Its keys are TID/START, since a thread's ID can be used again.
 host::Journal ThreadJournal(const Path& root) {
-  return TuningJournal(root, "tuned-threads.json");
+  return {root, "tuned-threads.json"};
 }
 
 Path ThreadKey(const host::SystemFiles& files, int tid) {

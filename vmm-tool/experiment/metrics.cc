@@ -108,7 +108,7 @@ void AddNeighbours(const Case& of, int host_cpus, const Observation& seen,
   if (of.settings.neighbour == "wake") {
     sample->metrics["neighbour_wakeup_p99"] = worst_p99_ns / kNsPerUs;
   } else {
-    sample->metrics["neighbour_throughput_per_cpu_second"] =
+    sample->metrics[kNeighbourWork] =
         operations / absl::ToDoubleSeconds(own_cpu_time);
   }
   // Only a neighbour that always wants the CPU can be short of it.

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <set>
 
 namespace pvslice::host {
@@ -118,14 +117,14 @@ class Bookkeeper {
 
   void Explain(const CpuList& cpus, const VcpuTeam& team) {
     const ByCause rivals = Rivals(cpus, team);
-    const double rival_run = std::accumulate(rivals.begin(), rivals.end(), 0.0);
+    const double rival_run = rivals.total();
     if (rival_run < 1e-6) return;
     const auto count = static_cast<double>(cpus.size());
     double busy = 0;
     double wanted = 0;
     for (const int number : cpus) {
       const CpuOccupancy& cpu = occupancy_.cpus[number];
-      const double run = std::accumulate(cpu.run.begin(), cpu.run.end(), 0.0);
+      const double run = cpu.run.total();
       busy += run / count;
       wanted += (run - cpu.vcpu_run + cpu.vcpu_demand) / count;
     }

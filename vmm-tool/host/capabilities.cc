@@ -100,9 +100,7 @@ std::vector<Capability> Capabilities(const Survey& survey) {
 
 std::optional<bool> KvmSwitch(const SystemFiles& files,
                               const std::string& name) {
-  const std::string value = files.Line("sys/module/kvm/parameters/" + name);
-  if (value.empty()) return std::nullopt;
-  return value != "0" && value != "N";
+  return files.Switch("sys/module/kvm/parameters/" + name);
 }
 
 std::string WhyNoKvmCounters(const SystemFiles& files) {

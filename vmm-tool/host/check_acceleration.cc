@@ -7,9 +7,7 @@ namespace pvslice::host {
 namespace {
 
 bool ParameterIsOff(const Survey& survey, const char* path) {
-  const std::string value =
-      survey.files.Line(absl::StrCat("sys/module/", path));
-  return value == "0" || value == "N";
+  return survey.files.Switch(absl::StrCat("sys/module/", path)) == false;
 }
 
 // KVM turns such a parameter off by itself when the CPU lacks the flag.

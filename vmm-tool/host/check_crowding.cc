@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Other VMs had the CPUs.
 #include <algorithm>
+#include <set>
 
 #include "absl/strings/str_format.h"
 #include "host/checks.h"
@@ -56,14 +57,10 @@ void CheckCrowding(const Accounts& accounts, Findings& findings) {
       by_cpus[""].push_back(vm);
     }
   }
-  std::vector<bool> stacked(accounts.survey.vms.size());
-  const auto index = [&](const SurveyedVm* vm) {
-    return vm - accounts.survey.vms.data();
-  };
+  std::set<const SurveyedVm*> stacked;
   for (const Finding& finding : findings) {
-    if (finding.check != "stacked-pinning" && finding.check != "isolated-cpus")
-      continue;
-    for (const SurveyedVm* vm : finding.vms) stacked[index(vm)] = true;
+    if (finding.check == "stacked-pinning" || finding.check == "isolated-cpus")
+      stacked.insert(finding.vms.begin(), finding.vms.end());
   }
   for (auto& [list, vms] : by_cpus) {
     const CpuMask cpus = AllowedTo(vms);
@@ -72,7 +69,7 @@ void CheckCrowding(const Accounts& accounts, Findings& findings) {
       findings.push_back(Crowded(accounts.survey, vms, cpus, demand));
     } else {
       std::erase_if(vms, [&](const SurveyedVm* vm) {
-        return stacked[index(vm)] ||
+        return stacked.contains(vm) ||
                accounts.Part(vm, Cause::kOtherVms) < kWorthAFinding;
       });
       if (vms.empty()) continue;

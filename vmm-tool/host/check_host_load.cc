@@ -37,9 +37,7 @@ void Blame(const Accounts& accounts, const char* check, Cause cause,
 }
 
 std::string Confine(const std::string& unit, const char* properties) {
-  return unit.empty() ? " (taskset)"
-                      : absl::StrCat(" (systemctl set-property ",
-                                     ShellWord(unit), " ", properties, ")");
+  return unit.empty() ? " (taskset)" : HowToSet(unit, properties);
 }
 
 void BlameInterrupts(const Accounts& accounts, Findings& findings) {

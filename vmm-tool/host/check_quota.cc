@@ -37,9 +37,7 @@ std::string QuotaFix(const std::string& cgroup, const Vms& vms, double quota) {
       });
   return absl::StrCat(
       "Raise or remove the quota",
-      systemds ? absl::StrCat(" (systemctl set-property ", ShellWord(unit),
-                              " CPUQuota=)")
-               : HowTo(Change::kQuota, vms),
+      systemds ? HowToSet(unit, "CPUQuota=") : HowTo(Change::kQuota, vms),
       vms.size() == 1 && static_cast<double>(under) > std::max(1.0, quota)
           ? ", or give the VM no more vCPUs than the quota pays for."
           : ".");

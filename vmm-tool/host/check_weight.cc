@@ -21,8 +21,7 @@ Finding WeightFinding(const Handicap& handicap) {
   const std::string how =
       unit.ends_with(".slice") &&
               vms[0]->process.identity.manager != Manager::kKubeVirt
-          ? absl::StrCat(" (systemctl set-property ", ShellWord(unit),
-                         " CPUWeight=N)")
+          ? HowToSet(unit, "CPUWeight=N")
           : HowTo(Change::kWeight, vms);
   if (weight.value < 0.75 * handicap.usual) {
     return {

@@ -58,10 +58,6 @@ Vms WaitingVms(const Survey& survey) {
   return vms;
 }
 
-void AddOnce(Vms& vms, const SurveyedVm& vm) {
-  if (vms.empty() || vms.back() != &vm) vms.push_back(&vm);
-}
-
 CpuMask AllowedTo(const Vms& vms) {
   CpuMask cpus;
   for (const SurveyedVm* vm : vms) cpus |= vm->allowed;

@@ -12,8 +12,6 @@
 
 namespace pvslice::host {
 
-using Vms = std::vector<const SurveyedVm*>;
-
 enum class Severity {
   kProblem,  // Seen to cost time.
   kAdvice,   // A setting that costs time once CPUs are contended.
@@ -72,8 +70,6 @@ double ExplainedBy(const Accounts& accounts, const Vms& vms,
 // A problem if any of these VMs waits.
 Severity SeverityFor(const Vms& vms);
 Vms WaitingVms(const Survey& survey);
-// Adds `vm` unless it is the last one already.
-void AddOnce(Vms& vms, const SurveyedVm& vm);
 CpuMask AllowedTo(const Vms& vms);
 std::string HowTo(Change change, const Vms& vms);
 

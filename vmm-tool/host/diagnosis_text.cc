@@ -45,7 +45,7 @@ std::string VmTable(const Survey& survey) {
              ? "-"
              : absl::StrFormat("%.0f%%", 100 * vm.wait_fraction()),
          time(vm.mean_stall), time(vm.longest_stall),
-         qemu && qemu->CpuFlag("kvm-pv-slice") == true ? "on" : "off"});
+         qemu && qemu->OffersPvSlice() ? "on" : "off"});
   }
   return absl::StrCat(
       survey.watched

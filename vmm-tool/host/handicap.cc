@@ -28,8 +28,7 @@ std::map<std::string, SiblingGroups> GroupByParent(const Survey& survey) {
       const std::vector<std::string>& cgroups = vcpu.thread.cgroups;
       for (size_t i = 0; i + 1 < cgroups.size(); ++i) {
         WeighedGroup& group = by_parent[cgroups[i + 1]][cgroups[i]];
-        std::vector<const SurveyedVm*>& vms = group.handicap.vms;
-        if (vms.empty() || vms.back() != &vm) vms.push_back(&vm);
+        AddOnce(group.handicap.vms, vm);
         group.allowed |= vcpu.place.allowed;
         ++group.handicap.vcpus;
       }

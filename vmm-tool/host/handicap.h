@@ -11,7 +11,7 @@
 namespace pvslice::host {
 
 struct Handicap {
-  std::vector<const SurveyedVm*> vms;
+  Vms vms;
   CpuSetting weight;  // With no file if their threads' own priority is low.
   double vcpus = 0;   // That share the weight.
   // The medians of its rivals on the same CPUs.

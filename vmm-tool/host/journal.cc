@@ -24,6 +24,10 @@ absl::Status PutBack(const Path& file, const std::string& value) {
   return WithContext(WriteFile(file, value), "cannot put back " + value);
 }
 
+Journal::Journal(const Path& root, const char* name)
+    : file_(root / kRunFolder / name),
+      boot_(ReadValue(root / "proc/sys/kernel/random/boot_id").value_or("")) {}
+
 absl::StatusOr<FileValues> Journal::Read() const {
   FileValues old_values;
   if (!Exists(file_)) return old_values;

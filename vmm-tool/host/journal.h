@@ -5,12 +5,14 @@
 
 #include <map>
 #include <string>
-#include <utility>
 
 #include "absl/status/statusor.h"
 #include "base/file.h"
 
 namespace pvslice::host {
+
+// Of the journals and their locks.
+inline constexpr const char* kRunFolder = "run/pvslice";
 
 using FileValues = std::map<Path, std::string>;
 
@@ -24,9 +26,9 @@ absl::Status PutBack(const Path& file, const std::string& value);
 // keeps other writers away.
 class Journal {
  public:
-  // A journal of another `boot` counts as empty: a reboot resets the values.
-  Journal(Path file, std::string boot)
-      : file_(std::move(file)), boot_(std::move(boot)) {}
+  // `root` is "/", or a made-up tree. A journal of another boot counts as
+  // empty: a reboot resets the values.
+  Journal(const Path& root, const char* name);
 
   absl::StatusOr<FileValues> Read() const;
 

@@ -43,7 +43,7 @@ Json VmJson(const SurveyedVm& vm, const Accounts& accounts) {
       vm.usage.vcpus.empty() ? Json() : Percent(vm.wait_fraction());
   json["mean_stall_us"] = Microseconds(vm.mean_stall);
   json["longest_stall_us"] = Microseconds(vm.longest_stall);
-  json["pv_slice"] = qemu && qemu->CpuFlag("kvm-pv-slice") == true;
+  json["pv_slice"] = qemu && qemu->OffersPvSlice();
   json["causes"] = Json::array();
   json["unexplained_percent"] = Json();
   if (!vm.waits) return json;

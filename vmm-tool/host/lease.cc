@@ -80,12 +80,10 @@ void UndoOrComplain(const Journal& journal) {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Lease>> Lease::Acquire(const Path& root) {
-  const Path folder = root / "run/pvslice";
+  const Path folder = root / kRunFolder;
   ASSIGN_OR_RETURN(Fd holder_lock, LockOrRefuse(folder / "lock"));
   ASSIGN_OR_RETURN(Fd journal_lock, LockAfterGuardian(folder / "journal.lock"));
-  Journal journal(
-      folder / "journal.json",
-      ReadValue(root / "proc/sys/kernel/random/boot_id").value_or(""));
+  Journal journal(root, "journal.json");
   ASSIGN_OR_RETURN(const FileValues left, journal.Read());
   if (!left.empty())
     std::cerr << "putting back the switches that an earlier run left changed\n";

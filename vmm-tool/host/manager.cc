@@ -150,6 +150,15 @@ Identity IdentifyQemu(const std::vector<std::string>& argv,
   return {Manager::kNone, name, name};
 }
 
+std::string ShellWord(const std::string& text) {
+  const bool plain = std::ranges::all_of(text, [](char c) {
+    return absl::ascii_isalnum(c) || absl::StrContains("_-./@:", c);
+  });
+  return plain ? text
+               : absl::StrCat("'", absl::StrReplaceAll(text, {{"'", "'\\''"}}),
+                              "'");
+}
+
 }  // namespace
 
 Identity Identify(const std::vector<std::string>& argv,
@@ -192,13 +201,9 @@ std::string HowTo(Change change, const std::vector<const Identity*>& vms) {
   return ways.empty() ? "" : absl::StrCat(" (", absl::StrJoin(ways, "; "), ")");
 }
 
-std::string ShellWord(const std::string& text) {
-  const bool plain = std::ranges::all_of(text, [](char c) {
-    return absl::ascii_isalnum(c) || absl::StrContains("_-./@:", c);
-  });
-  return plain ? text
-               : absl::StrCat("'", absl::StrReplaceAll(text, {{"'", "'\\''"}}),
-                              "'");
+std::string HowToSet(const std::string& unit, const char* properties) {
+  return absl::StrCat(" (systemctl set-property ", ShellWord(unit), " ",
+                      properties, ")");
 }
 
 }  // namespace pvslice::host

@@ -50,8 +50,8 @@ enum class Change {
 // How to make the change, in brackets, for each manager of these VMs.
 std::string HowTo(Change change, const std::vector<const Identity*>& vms);
 
-// One word for a shell.
-std::string ShellWord(const std::string& text);
+// The same for a unit of systemd's.
+std::string HowToSet(const std::string& unit, const char* properties);
 
 }  // namespace pvslice::host
 

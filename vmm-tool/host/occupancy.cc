@@ -24,9 +24,8 @@ void Spread(const CpuList& list, Cause cause, size_t occupant, double run,
 // is mostly our error in spreading, so only the host's total is believed.
 void AddUnseen(const Work& work, std::vector<CpuOccupancy>& cpus) {
   const auto gap = [&](int number, const CpuLoad& load) {
-    double seen = 0;
-    for (const double run : cpus[number].run) seen += run;
-    return load.tasks + load.interrupts + load.stolen - seen;
+    return load.tasks + load.interrupts + load.stolen -
+           cpus[number].run.total();
   };
   double total = 0;
   double positive = 0;

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <map>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -32,6 +33,7 @@ struct ByCause : std::array<double, kCauses> {
   ByCause() : array{} {}
   double& of(Cause cause) { return (*this)[static_cast<size_t>(cause)]; }
   double of(Cause cause) const { return (*this)[static_cast<size_t>(cause)]; }
+  double total() const { return std::accumulate(begin(), end(), 0.0); }
 };
 
 // A VM, or the threads of one name.

@@ -11,6 +11,8 @@
 
 namespace pvslice::host {
 
+inline constexpr const char* kPvSliceProperty = "kvm-pv-slice";
+
 // One assignment to a property of the guest's CPUs.
 struct CpuProperty {
   std::string name;     // Spelt with dashes.
@@ -36,6 +38,7 @@ struct QemuSettings {
 
   // Whether a property of the CPU is on. Absent if it is left to the model.
   std::optional<bool> CpuFlag(const std::string& property) const;
+  bool OffersPvSlice() const { return CpuFlag(kPvSliceProperty) == true; }
   // Has Hyper-V enlightenments, or a clock in local time.
   bool LooksLikeWindows() const;
 };

@@ -171,6 +171,10 @@ bool SurveyedVm::all_pinned() const {
       vcpus, [](const SurveyedVcpu& vcpu) { return vcpu.pinned_to >= 0; });
 }
 
+void AddOnce(Vms& vms, const SurveyedVm& vm) {
+  if (vms.empty() || vms.back() != &vm) vms.push_back(&vm);
+}
+
 bool Survey::HasCpuFlag(const std::string& flag) const {
   return absl::StrContains(cpu_flags, absl::StrCat(" ", flag, " "));
 }

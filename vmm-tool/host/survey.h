@@ -54,6 +54,11 @@ struct SurveyedVm {
   bool all_pinned() const;
 };
 
+using Vms = std::vector<const SurveyedVm*>;
+
+// Adds `vm` unless it is the last one already.
+void AddOnce(Vms& vms, const SurveyedVm& vm);
+
 struct Survey {
   const SystemFiles& files;
   // Whether figures are from two readings. If not, each VM's are since its

@@ -62,6 +62,12 @@ std::optional<uint64_t> SystemFiles::Number(const std::string& path) const {
   return ParseNumber(Line(path));
 }
 
+std::optional<bool> SystemFiles::Switch(const std::string& path) const {
+  const std::string value = Line(path);
+  if (value.empty()) return std::nullopt;
+  return value != "0" && value != "N";
+}
+
 Counters SystemFiles::NamedNumbers(const std::string& path) const {
   const std::string text = Text(path);
   const std::vector<absl::string_view> words = Words(text);

@@ -31,6 +31,8 @@ class SystemFiles {
   // The same with one read, for a file known to be a short line.
   std::string Line(const std::string& path) const;
   std::optional<uint64_t> Number(const std::string& path) const;
+  // Whether a module's parameter is on: neither 0 nor N.
+  std::optional<bool> Switch(const std::string& path) const;
   // A file of "name number" lines.
   Counters NamedNumbers(const std::string& path) const;
   // The names in a folder, in no order.

@@ -63,7 +63,7 @@ const std::vector<TopRow>& Top::Refresh(absl::Duration now) {
     row.mechanisms["ranked_yield"] = yields;
     if (vm->qemu || reports || !extends) {
       row.mechanisms["slice_extension"] =
-          extends && (reports || vm->qemu->CpuFlag("kvm-pv-slice") == true);
+          extends && (reports || vm->qemu->OffersPvSlice());
     }
     const VmUsage increase =
         UsageBetween(before.totals, row.totals, seconds, live);
@@ -73,10 +73,11 @@ const std::vector<TopRow>& Top::Refresh(absl::Duration now) {
         })) {
       row.longest_stall = row.frozen_seconds = before.frozen_seconds + seconds;
     }
-    for (const VcpuThread& vcpu : vm->vcpus) {
-      if (detail_ != TopDetail::kEverything) break;
-      row.longest_stall =
-          std::max(row.longest_stall, ReadLongestWait(files_, vcpu.task));
+    if (detail_ == TopDetail::kEverything) {
+      for (const VcpuThread& vcpu : vm->vcpus) {
+        row.longest_stall =
+            std::max(row.longest_stall, ReadLongestWait(files_, vcpu.task));
+      }
     }
     rows_.push_back(std::move(row));
   }

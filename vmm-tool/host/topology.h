@@ -3,8 +3,6 @@
 #ifndef PVSLICE_HOST_TOPOLOGY_H_
 #define PVSLICE_HOST_TOPOLOGY_H_
 
-#include <string>
-
 #include "host/cpu_mask.h"
 #include "host/system_files.h"
 

@@ -11,7 +11,6 @@
 #include <unordered_set>
 #include <vector>
 
-#include "absl/time/time.h"
 #include "host/system_files.h"
 #include "host/topology.h"
 

@@ -10,7 +10,6 @@
 namespace pvslice {
 namespace {
 
-constexpr const char* kFlagProperty = "kvm-pv-slice";
 constexpr const char* kFlagElement = "<pvslice state='on'/>";
 // A second -cpu would replace libvirt's. This sets the property on any model.
 constexpr const char* kFlagGlobal = "x86_64-cpu.kvm-pv-slice=on";
@@ -74,8 +73,6 @@ struct OwnArguments {
     qemu = host::ParseQemuArguments(argv);
   }
 
-  bool IsOn() const { return qemu.CpuFlag(kFlagProperty) == true; }
-
   std::vector<Mention> words = std::vector<Mention>(1);  // As in argv.
   host::QemuSettings qemu;
 };
@@ -109,7 +106,7 @@ absl::Status RemoveArguments(XmlText* document) {
   std::vector<host::CpuProperty> flags =
       OwnArguments(document->root()).qemu.assignments;
   std::erase_if(flags, [](const host::CpuProperty& one) {
-    return one.name != kFlagProperty;
+    return one.name != host::kPvSliceProperty;
   });
   RETURN_IF_ERROR(CheckFewMentions(flags.size()));
   const auto word = [&](size_t index) {
@@ -154,7 +151,8 @@ absl::Status AddElement(XmlText* document) {
 }
 
 absl::Status AddArguments(XmlText* document) {
-  if (OwnArguments(document->root()).IsOn()) return absl::OkStatus();
+  if (OwnArguments(document->root()).qemu.OffersPvSlice())
+    return absl::OkStatus();
   RETURN_IF_ERROR(RemoveArguments(document));
   const auto argument = [](const std::string& prefix, const char* value) {
     return absl::StrCat("<", prefix, "arg value='", value, "'/>");
@@ -210,7 +208,7 @@ absl::StatusOr<DomainFlag> ReadDomainFlag(const std::string& xml,
                                           const std::string& origin) {
   ASSIGN_OR_RETURN(const XmlText document, ParseDomain(xml, origin));
   const OwnArguments arguments(document.root());
-  if (arguments.IsOn()) return DomainFlag::kCommandLine;
+  if (arguments.qemu.OffersPvSlice()) return DomainFlag::kCommandLine;
   // The element goes into libvirt's -cpu. That beats any -global, but another
   // -cpu replaces it.
   return ElementIsOn(document.root()) && !arguments.qemu.names_cpu

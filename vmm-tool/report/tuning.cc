@@ -10,8 +10,6 @@
 namespace pvslice {
 namespace {
 
-constexpr const char* kNeighbourWork = "neighbour_throughput_per_cpu_second";
-
 // As they are set, so that an operator can copy them: "base_slice_ns=500000
 // (500 µs)".
 std::string ParametersInWords(

@@ -15,6 +15,8 @@ inline constexpr const char* kOfferedRate = "offered_rate";
 inline constexpr const char* kLatencyP99 = "latency_p99";
 inline constexpr const char* kCpuShare = "cpu_share";
 inline constexpr const char* kNeighbourCpuShare = "neighbour_cpu_share";
+inline constexpr const char* kNeighbourWork =
+    "neighbour_throughput_per_cpu_second";
 
 enum class Better { kNeither, kHigher, kLower };
 
