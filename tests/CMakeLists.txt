@@ -12,8 +12,16 @@ target_compile_definitions(test_support PRIVATE
   PVSLICE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   PVSLICE_BINARY="$<TARGET_FILE:pvslice>")
 
-# One program for each folder, labelled with the folder's name.
 include(GoogleTest)
+function(add_tests program label filter)
+  gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER ${filter}
+    PROPERTIES LABELS ${label} TIMEOUT 5000 ENVIRONMENT RC_PARAMS=seed=1)
+endfunction()
+
+# These need Linux 6.12 or libvirt, whose builds do not fit into CI's hour.
+set(need_long_builds "*/6_12:UserSlice.*Older*:RealLibvirt.*")
+
+# One program for each folder, labelled with the folder's name.
 foreach(suite unit queue e2e full)
   file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cc)
   if(sources)
@@ -21,8 +29,12 @@ foreach(suite unit queue e2e full)
     target_link_libraries(${suite}_tests ${libraries} pvslice_agent test_support
       GTest::gmock_main ${RAPIDCHECK})
     add_dependencies(${suite}_tests pvslice)
-    gtest_discover_tests(${suite}_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
-      PROPERTIES LABELS ${suite} TIMEOUT 5000 ENVIRONMENT RC_PARAMS=seed=1)
+    if(suite STREQUAL e2e)
+      add_tests(e2e_tests e2e "*-${need_long_builds}")
+      add_tests(e2e_tests full ${need_long_builds})
+    else()
+      add_tests(${suite}_tests ${suite} *)
+    endif()
   endif()
 endforeach()
 
