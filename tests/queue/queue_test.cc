@@ -2,6 +2,7 @@
 // The queue machinery on small trees, and our own queues on the real sources.
 #include "build/queue.h"
 
+#include "base/status.h"
 #include "base/tree.h"
 #include "build/queue_git.h"
 #include "build/source.h"
@@ -75,6 +76,39 @@ TEST_F(SmallQueue, FailedPatchIsNamedAndChangesNothing) {
   WritePatch("something else");
   EXPECT_THAT(Apply({queue()}), FailsWith(2, "hook.patch does not apply"));
   EXPECT_EQ(DigestOf(tree()), before);
+}
+
+TEST_F(SmallQueue, EveryHunkThatFailsIsNamed) {
+  WritePatch("something else");
+  Write("patches/series", "hook.patch\nlater.patch\n");
+  Write("tree/other.c", "a\nb\nc\nd\ne\nf\n");
+  Write("patches/later.patch",
+        "--- a/other.c\n+++ b/other.c\n@@ -1,3 +1,3 @@\n a\n-b\n+B\n c\n"
+        "@@ -4,3 +4,3 @@\n d\n-x\n+X\n f\n"
+        "--- a/gone.c\n+++ b/gone.c\n@@ -1 +1 @@\n-a\n+b\n");
+  const absl::Status status = Apply({queue()});
+  EXPECT_THAT(status,
+              FailsWith(2, "hook.patch does not apply:\n  hook.c: hunk #1\n"));
+  EXPECT_THAT(status, FailsWith(2,
+                                "later.patch does not apply:\n"
+                                "  other.c: hunk #2\n  gone.c: no such file"));
+}
+
+TEST_F(SmallQueue, AnotherLinuxGetsTheQueueAndCostsNoTreeIfThatFails) {
+  const Workspace workspace = {.cache = scratch() / "cache"};
+  const Upstream upstream = {
+      .name = "linux", .series = "6.12", .named = tree(), .queues = {queue()}};
+  Write("tree/Makefile", "VERSION = 6\nPATCHLEVEL = 14\n");
+  const absl::StatusOr<Path> hook = [&]() -> absl::StatusOr<Path> {
+    ASSIGN_OR_RETURN(const WorkTree work,
+                     OpenWorkTree(workspace, upstream, "work"));
+    return work.source / "hook.c";
+  }();
+  ASSERT_OK(hook);
+  Write("tree/hook.c", "rewritten\n");
+  EXPECT_THAT(OpenWorkTree(workspace, upstream, "work").status(),
+              FailsWith(2, "hook.c: hunk #1"));
+  EXPECT_EQ(ReadFile(*hook).value(), "one\nhooked\nthree\n");
 }
 
 TEST_F(SmallQueue, PatchCannotLeaveTheTree) {
@@ -217,16 +251,59 @@ TEST_F(Sources, WrongSourceIsBadInput) {
   Write("broken.tar.xz", "not a tarball");
   for (const auto& [source, cause] :
        {std::pair{"missing", "does not exist"},
-        {"old", "linux 7.3 but of 5.4"},
+        {"old", "linux 7.3 but of 5.4; use --linux 6.12"},
         {"broken.tar.xz", "unpacking linux 7.3 failed"}}) {
+    ASSERT_OK_AND_ASSIGN(
+        const ProcessResult result,
+        Capture({.argv = {ToolPath(), "build", "kernel", "--linux", "7.3",
+                          "--linux-source", scratch() / source},
+                 .environment = {{"PVSLICE_CACHE", scratch() / "cache"}}}));
+    EXPECT_EQ(result.exit_status, 2) << source;
+    EXPECT_THAT(result.error, HasSubstr(cause));
+  }
+}
+
+TEST_F(Sources, NearestSeriesCountsReleasesAcrossMajorVersions) {
+  for (const char* series : {"5.15", "6.8", "6.12", "6.14", "6.17"})
+    EXPECT_EQ(NearestLinuxSeries(series), "6.12") << series;
+  for (const char* series : {"6.18", "7.0", "7.3", "8.1"})
+    EXPECT_EQ(NearestLinuxSeries(series), "7.3") << series;
+  for (const char* series : {"", "7", "a.b"})
+    EXPECT_EQ(NearestLinuxSeries(series), "") << series;
+}
+
+TEST_F(Sources, BuildTriesTheNearestQueueOnATreeOrATarball) {
+  Write("linux/Documentation/Makefile", "VERSION = 7\nPATCHLEVEL = 3\n");
+  Write("linux/Makefile", "VERSION = 6\nPATCHLEVEL = 14\n");
+  ASSERT_OK(
+      OutputOf({.argv = {"tar", "--sort=name", "-czf", "linux.tgz", "linux"},
+                .directory = scratch()}));
+  for (const char* source : {"linux", "linux.tgz"}) {
     ASSERT_OK_AND_ASSIGN(
         const ProcessResult result,
         Capture({.argv = {ToolPath(), "build", "kernel", "--linux-source",
                           scratch() / source},
                  .environment = {{"PVSLICE_CACHE", scratch() / "cache"}}}));
     EXPECT_EQ(result.exit_status, 2) << source;
-    EXPECT_THAT(result.error, HasSubstr(cause));
+    EXPECT_THAT(result.error,
+                testing::AllOf(HasSubstr("for linux 6.14; trying that of 6.12"),
+                               HasSubstr("host-kvm/patches-6.12/0001-"),
+                               HasSubstr("guest-pv/patches-6.12/0001-"),
+                               HasSubstr("kernel/sched/fair.c: no such file")));
   }
+}
+
+TEST_F(Sources, DownloadOfAnotherSeriesSaysHowToGoOn) {
+  Write("qemu/VERSION", "11.2.0\n");
+  const Workspace workspace = {.cache = scratch() / "cache"};
+  const Path downloads =
+      workspace.cache / "downloads/trixie-backports-source/qemu";
+  ASSERT_OK(MakeDirectories(downloads));
+  ASSERT_OK(OutputOf(
+      {.argv = {"tar", "-czf", downloads / "qemu_11.2.0.orig.tar.gz", "qemu"},
+       .directory = scratch()}));
+  EXPECT_THAT(Unpack(workspace, Qemu(workspace, "11.1"), scratch() / "tree"),
+              FailsWith(2, "set PVSLICE_QEMU_SOURCE"));
 }
 
 TEST_F(Sources, NamedTreeIsCopiedAndFollowed) {

@@ -1,11 +1,40 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "build/flavour.h"
 
+#include <algorithm>
+#include <cstdlib>
+#include <optional>
+
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "base/status.h"
 
 namespace pvslice {
+namespace {
+
+// Counts releases: 7.0 follows 6.19, as 6.0 followed 5.19.
+std::optional<int64_t> ReleaseNumber(const std::string& series) {
+  const std::pair<std::string, std::string> parts = absl::StrSplit(series, '.');
+  int major = 0;
+  int minor = 0;
+  if (!absl::SimpleAtoi(parts.first, &major) ||
+      !absl::SimpleAtoi(parts.second, &minor))
+    return std::nullopt;
+  return int64_t{20} * major + minor;
+}
+
+}  // namespace
+
+std::string NearestLinuxSeries(const std::string& series) {
+  const std::optional<int64_t> release = ReleaseNumber(series);
+  if (!release) return "";
+  return std::ranges::min(kLinuxSeries, {}, [&](const char* ours) {
+    return std::abs(ReleaseNumber(ours).value_or(0) - *release);
+  });
+}
+
 std::string Flavour::name() const {
   constexpr std::array<const char*, 4> kEndings = {"", "-unpatched",
                                                    "-optional", "-debug"};

@@ -30,6 +30,10 @@ struct Flavour {
   std::string suffix() const;
 };
 
+// The one of kLinuxSeries that is the fewest releases away from `series`, such
+// as "6.14". Empty if that is no version.
+std::string NearestLinuxSeries(const std::string& series);
+
 std::vector<Flavour> AllFlavours();
 std::vector<std::string> FlavourNames();
 absl::StatusOr<Flavour> FindFlavour(const std::string& name);

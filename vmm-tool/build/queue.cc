@@ -20,7 +20,28 @@ absl::Status AddFilesOf(const Path& root, std::set<std::string>* names) {
   return absl::OkStatus();
 }
 
-absl::Status Apply(const Queue& queue, const Path& stage) {
+// A line for each hunk or file that `patch`, by its output, could not change.
+std::string FailedHunks(const std::string& output) {
+  std::string failed;
+  absl::string_view file;
+  for (absl::string_view line : absl::StrSplit(output, '\n')) {
+    if (absl::ConsumePrefix(&line, "patching file ")) {
+      file = line;
+    } else if (absl::ConsumePrefix(&line, "|+++ b/")) {
+      absl::StrAppend(&failed, "  ", line, ": no such file\n");
+    } else if (absl::ConsumePrefix(&line, "Hunk ") &&
+               absl::StrContains(line, " FAILED ")) {
+      absl::StrAppend(&failed, "  ", file, ": hunk ",
+                      line.substr(0, line.find(' ')), "\n");
+    }
+  }
+  return failed;
+}
+
+// Goes on after a patch that fails, so that `failures` shows all that a port to
+// this tree needs.
+absl::Status Apply(const Queue& queue, const Path& stage,
+                   std::string* failures) {
   RETURN_IF_ERROR(CopyOverlay(queue, stage));
   ASSIGN_OR_RETURN(const std::vector<Path> patches, ReadSeries(queue));
   for (const Path& patch : patches) {
@@ -32,9 +53,8 @@ absl::Status Apply(const Queue& queue, const Path& stage) {
                       "--no-backup-if-mismatch", "--input", patch},
              .directory = stage}));
     if (result.exit_status != 0) {
-      return BadInput(patch.string(),
-                      " does not apply; is the source of the right series?\n",
-                      absl::StripAsciiWhitespace(result.output + result.error));
+      absl::StrAppend(failures, patch.string(), " does not apply:\n",
+                      FailedHunks(result.output), result.error);
     }
   }
   return absl::OkStatus();
@@ -143,7 +163,10 @@ absl::Status ApplyQueues(const std::vector<Queue>& queues, const Path& tree,
     }
     RETURN_IF_ERROR(CopyFile(present / name, stage.path() / name));
   }
-  for (const Queue& queue : queues) RETURN_IF_ERROR(Apply(queue, stage.path()));
+  std::string failures;
+  for (const Queue& queue : queues)
+    RETURN_IF_ERROR(Apply(queue, stage.path(), &failures));
+  if (!failures.empty()) return BadInput(absl::StripAsciiWhitespace(failures));
   for (const std::string& name : names)
     RETURN_IF_ERROR(Mirror(stage.path() / name, tree / name));
   return absl::OkStatus();

@@ -36,8 +36,9 @@ absl::Status AddToDigest(const std::vector<Queue>& queues, Digest* digest);
 
 // Makes `tree` the upstream source plus `queues`, whichever queues it had
 // before. Only files whose content changes are written, so that a build stays
-// incremental, and none is if a patch does not apply. `originals` keeps
-// upstream's version of every file that was ever changed.
+// incremental. None is if a patch does not apply, and the error names each hunk
+// that fails. `originals` keeps upstream's version of every file that was ever
+// changed.
 absl::Status ApplyQueues(const std::vector<Queue>& queues, const Path& tree,
                          const Path& originals);
 

@@ -3,9 +3,12 @@
 
 #include <sys/stat.h>
 
+#include <iostream>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "base/printable.h"
 #include "base/status.h"
 #include "base/tree.h"
 
@@ -15,6 +18,17 @@ namespace {
 bool IsFolder(const Path& path) {
   std::error_code ignored;
   return std::filesystem::is_directory(path, ignored);
+}
+
+std::string SeriesIn(const std::string& linux_makefile) {
+  std::vector<absl::string_view> numbers;
+  for (absl::string_view line : absl::StrSplit(linux_makefile, '\n')) {
+    if (absl::ConsumePrefix(&line, "VERSION =") ||
+        absl::ConsumePrefix(&line, "PATCHLEVEL =")) {
+      numbers.push_back(absl::StripAsciiWhitespace(line));
+    }
+  }
+  return numbers.size() < 2 ? "" : absl::StrCat(numbers[0], ".", numbers[1]);
 }
 
 // Such as "7.3"; empty if `tree` is not that project's source.
@@ -28,34 +42,52 @@ std::string SeriesOf(const Upstream& upstream, const Path& tree) {
         absl::StrSplit(meson, absl::MaxSplits(" version: '", 1));
     numbers = absl::StrSplit(parts.second.substr(0, 20), '.');
   } else {
-    const std::string makefile = ReadFile(tree / "Makefile").value_or("");
-    for (absl::string_view line : absl::StrSplit(makefile, '\n')) {
-      if (absl::ConsumePrefix(&line, "VERSION =") ||
-          absl::ConsumePrefix(&line, "PATCHLEVEL =")) {
-        numbers.emplace_back(absl::StripAsciiWhitespace(line));
-      }
-    }
+    return SeriesIn(ReadFile(tree / "Makefile").value_or(""));
   }
   return numbers.size() < 2 ? "" : numbers[0] + "." + numbers[1];
 }
 
-absl::Status CheckSeries(const Upstream& upstream, const Path& tree,
+// Debian's backports keep only the newest series.
+std::string HowToNameASource(const Upstream& upstream) {
+  return absl::StrCat("if Debian has moved on from ", upstream.name, " ",
+                      upstream.series, ", set PVSLICE_",
+                      absl::AsciiStrToUpper(upstream.name),
+                      "_SOURCE to upstream's tarball of it");
+}
+
+// A Linux for which there is no queue may try the nearest.
+absl::Status CheckSeries(const Upstream& upstream, const std::string& found,
                          const Path& origin) {
-  const std::string found = SeriesOf(upstream, tree);
-  if (found == upstream.series) return absl::OkStatus();
+  const std::string nearest =
+      upstream.name == "linux" ? NearestLinuxSeries(found) : "";
+  if (found == upstream.series || nearest == upstream.series)
+    return absl::OkStatus();
+  std::string advice;
+  if (upstream.named.empty()) {
+    advice = "; " + HowToNameASource(upstream);
+  } else if (!nearest.empty()) {
+    advice = "; use --linux " + nearest;
+  }
   return BadInput(origin.string(), " is not the source of ", upstream.name, " ",
-                  upstream.series, found.empty() ? "" : " but of " + found);
+                  upstream.series, found.empty() ? "" : " but of " + found,
+                  advice);
 }
 
 absl::StatusOr<Path> Locate(const Workspace& workspace,
                             const Upstream& upstream) {
-  if (upstream.named.empty()) return Download(workspace, upstream.package);
+  if (upstream.named.empty()) {
+    absl::StatusOr<Path> download = Download(workspace, upstream.package);
+    if (!absl::IsInternal(download.status())) return download;
+    return Failed(download.status().message(), "\n",
+                  HowToNameASource(upstream));
+  }
   if (!Exists(upstream.named)) {
     return BadInput("the ", upstream.name, " source ", upstream.named.string(),
                     " does not exist");
   }
   if (IsFolder(upstream.named)) {
-    RETURN_IF_ERROR(CheckSeries(upstream, upstream.named, upstream.named));
+    RETURN_IF_ERROR(CheckSeries(upstream, SeriesOf(upstream, upstream.named),
+                                upstream.named));
   }
   return upstream.named;
 }
@@ -83,6 +115,18 @@ Upstream Linux(const Workspace& workspace) {
                                host / "optional-files"});
   }
   return upstream;
+}
+
+std::string LinuxSeriesFor(const Path& source) {
+  const absl::StatusOr<std::string> makefile =
+      IsFolder(source)
+          ? ReadFile(source / "Makefile")
+          : OutputOf(
+                {.argv = {"tar", "-xOf", source, "--occurrence", "--wildcards",
+                          "--no-wildcards-match-slash", "*/Makefile"}});
+  const std::string nearest =
+      NearestLinuxSeries(SeriesIn(makefile.value_or("")));
+  return nearest.empty() ? kLinuxSeries[0] : nearest;
 }
 
 Upstream Qemu(const Workspace& workspace, const std::string& series) {
@@ -178,7 +222,13 @@ absl::Status Unpack(const Workspace& workspace, const Upstream& upstream,
                 .environment = {{"XZ_OPT", "-T0"}}});
     RETURN_IF_ERROR(upstream.named.empty() ? status : AsBadInput(status));
   }
-  RETURN_IF_ERROR(CheckSeries(upstream, unpacked, origin));
+  const std::string found = SeriesOf(upstream, unpacked);
+  RETURN_IF_ERROR(CheckSeries(upstream, found, origin));
+  if (found != upstream.series) {
+    std::cerr << "warning: there is no queue for linux " << Printable(found)
+              << "; trying that of " << upstream.series
+              << ", which has not been tested on it\n";
+  }
   return Rename(unpacked, tree);
 }
 
@@ -194,6 +244,10 @@ absl::StatusOr<WorkTree> OpenWorkTree(const Workspace& workspace,
     const Path fresh = work.folder.string() + ".partial";
     RETURN_IF_ERROR(RemoveTree(fresh));
     RETURN_IF_ERROR(Unpack(workspace, upstream, fresh / upstream.name));
+    const absl::Status applied = ApplyQueues(
+        upstream.queues, fresh / upstream.name, fresh / "originals");
+    if (!applied.ok()) RemoveTree(fresh).IgnoreError();
+    RETURN_IF_ERROR(applied);
     RETURN_IF_ERROR(WriteFile(fresh / "source.id", source.hex()));
     RETURN_IF_ERROR(RemoveTree(work.folder / "source.id"));
     RETURN_IF_ERROR(RemoveTree(work.folder));

@@ -25,6 +25,9 @@ struct Upstream {
 
 // That of the workspace's flavour.
 Upstream Linux(const Workspace& workspace);
+// The series whose queues are nearest to a tree or tarball of Linux. For
+// anything else it is the default, and Unpack() says what is wrong.
+std::string LinuxSeriesFor(const Path& source);
 // Only the first series has the lab's emulation.
 inline constexpr std::array<const char*, 2> kQemuSeries = {"10.0", "11.1"};
 Upstream Qemu(const Workspace& workspace,

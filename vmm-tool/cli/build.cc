@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // pvslice build: fetches, patches and builds, and prints where the results are.
+#include <cstdlib>
 #include <functional>
 #include <iostream>
 #include <memory>
@@ -14,6 +15,7 @@
 #include "build/qemu.h"
 #include "build/qemu_deb.h"
 #include "build/selftests.h"
+#include "build/source.h"
 #include "cli/lab_flags.h"
 #include "cli/subcommands.h"
 #include "experiment/experiment.h"
@@ -81,6 +83,10 @@ absl::StatusOr<int> Build(const BuildFlags& flags) {
                    Workspace::FromEnvironment(flags.flavour));
   if (!flags.linux_source.empty())
     workspace.linux_source = Resolved(flags.linux_source);
+  const char* inherited = getenv("PVSLICE_LINUX");
+  if (!workspace.linux_source.empty() && flags.flavour.empty() &&
+      (inherited == nullptr || *inherited == '\0'))
+    workspace.flavour.series = LinuxSeriesFor(workspace.linux_source);
   if (!flags.qemu_source.empty())
     workspace.qemu_source = Resolved(flags.qemu_source);
   if (!flags.libvirt_source.empty())
@@ -116,7 +122,8 @@ void AddBuild(Command root) {
   command.Suggest("TARGET", TargetNames());
   AddLinuxFlag(command, &flags->flavour);
   command.Option("--linux-source", &flags->linux_source,
-                 "A tarball or tree of Linux, in place of Debian's");
+                 "A tarball or tree of Linux, in place of Debian's; it gets "
+                 "the queues of the nearest series");
   command.Option("--qemu-source", &flags->qemu_source,
                  "A tarball or tree of QEMU, in place of Debian's");
   command.Option("--libvirt-source", &flags->libvirt_source,
