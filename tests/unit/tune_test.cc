@@ -51,6 +51,13 @@ TEST_F(TuneTest, NeitherSpoilsARunNorIsUndoneByOne) {
   EXPECT_EQ(Values(), "2800000 0");
 }
 
+TEST_F(TuneTest, OnlyARunIsAdvisedToUseTheLab) {
+  Write("run/pvslice/lock/in-the-way", "");
+  EXPECT_THAT(Tune({"--undo"}).error, testing::EndsWith("; run as root\n"));
+  EXPECT_THAT(HostSwitches::Acquire(scratch()).status(),
+              FailsWith(77, "run as root, or add --lab"));
+}
+
 TEST_F(TuneTest, RefusalsNameTheirCause) {
   EXPECT_THAT(Tune({"wbe"}).error, testing::HasSubstr("web"));
   EXPECT_EQ(Tune({"--undo", "--apply"}).exit_status, 2);

@@ -52,8 +52,11 @@ absl::Status CheckHostSwitch(const std::string& name, const Path& root) {
 }
 
 absl::StatusOr<HostSwitches> HostSwitches::Acquire(const Path& root) {
-  ASSIGN_OR_RETURN(std::unique_ptr<host::Lease> lease,
-                   host::Lease::Acquire(root));
+  absl::StatusOr<std::unique_ptr<host::Lease>> acquired =
+      host::Lease::Acquire(root);
+  if (absl::IsUnavailable(acquired.status()))
+    return CannotRunHere(acquired.status().message(), ", or add --lab");
+  ASSIGN_OR_RETURN(std::unique_ptr<host::Lease> lease, std::move(acquired));
   if (HostIsTuned(root)) {
     std::cerr << "warning: every variant starts from the settings of pvslice "
                  "tune; --undo restores this host's own\n";

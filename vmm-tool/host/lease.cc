@@ -26,7 +26,7 @@ absl::StatusOr<Fd> OpenLock(const Path& path) {
   if (fd.valid()) return fd;
   if (errno == ENOENT) errno = cause;
   return CannotRunHere(ErrnoFailed("cannot open " + path.string()).message(),
-                       "; run as root, or add --lab");
+                       "; run as root");
 }
 
 absl::StatusOr<bool> TryLock(const Fd& fd, const Path& path) {
