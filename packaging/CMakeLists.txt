@@ -11,7 +11,8 @@ foreach(file vmm-tool/suite.toml ${experiments})
   cmake_path(GET file PARENT_PATH folder)
   install(FILES ${root}/${file} DESTINATION share/pvslice/${folder})
 endforeach()
-install(FILES lab-packages.txt deploy-packages.txt DESTINATION share/pvslice/packaging)
+install(FILES lab-packages.txt deploy-packages.txt libvirt-qemu.apparmor
+  DESTINATION share/pvslice/packaging)
 install(FILES monitoring/alerts.yml monitoring/dashboard.json DESTINATION share/pvslice/monitoring)
 install(FILES monitoring/pvslice-exporter.service DESTINATION lib/systemd/system)
 install(DIRECTORY ${root}/docs DESTINATION share/doc/pvslice)
@@ -23,6 +24,8 @@ install(FILES ${generated}/pvslice.bash
 # A host that only runs check, tune, top and domain needs neither list.
 file(STRINGS lab-packages.txt recommends REGEX "^[a-z]")
 file(STRINGS deploy-packages.txt suggests REGEX "^[a-z]")
+# On Proxmox, apt would remove Proxmox to make room for Debian's QEMU data.
+list(TRANSFORM recommends REPLACE "^qemu-system-data$" "qemu-system-data | pve-qemu-kvm")
 list(JOIN recommends ", " CPACK_DEBIAN_PACKAGE_RECOMMENDS)
 list(JOIN suggests ", " CPACK_DEBIAN_PACKAGE_SUGGESTS)
 string(APPEND CPACK_DEBIAN_PACKAGE_SUGGESTS ", libvirt0")

@@ -63,15 +63,30 @@ TEST_F(Package, ManualAndCompletionKnowTheCommands) {
 }
 
 TEST_F(Package, KernelConfigLosesOnlyTheDistributionsKeys) {
-  EXPECT_EQ(PortableConfig("\xEF\xBB\xBF"
-                           "CONFIG_X86_64=y\r\nCONFIG_SYSTEM_TRUSTED_KEYS="
-                           "\"debian/a.pem\"\r\nCONFIG_MODULE_SIG=y")
+  EXPECT_EQ(PortableConfig(
+                "\xEF\xBB\xBF"
+                "CONFIG_X86_64=y\r\nCONFIG_SYSTEM_TRUSTED_KEYS="
+                "\"debian/a.pem\"\r\n"
+                "# CONFIG_MODULE_SIG_ALL is not set\r\nCONFIG_MODULE_SIG=y")
                 .value(),
             "CONFIG_X86_64=y\nCONFIG_MODULE_SIG=y\n");
   const ProcessResult result = RunTool(
       {"build", "kernel-deb", "--config", Write("config", "CONFIG_ARM64=y\n")});
   EXPECT_EQ(result.exit_status, 2);
   EXPECT_THAT(result.error, HasSubstr("not the .config of an x86-64 kernel"));
+}
+
+TEST_F(Package, OldPaholeIsRefusedOnlyWithBtf) {
+  Write("Documentation/process/changes.rst",
+        "GNU C    8.1    gcc --version\npahole    1.26    pahole --version\n");
+  const auto check = [&](const std::string& config) {
+    Write("obj/.config", config);
+    return CheckPahole(scratch());
+  };
+  EXPECT_THAT(check("CONFIG_PAHOLE_VERSION=124\nCONFIG_DEBUG_INFO_BTF=y\n"),
+              FailsWith(77, "needs pahole 1.26, and this machine has 1.24"));
+  ASSERT_OK(check("CONFIG_PAHOLE_VERSION=126\nCONFIG_DEBUG_INFO_BTF=y\n"));
+  ASSERT_OK(check("CONFIG_PAHOLE_VERSION=124\n"));
 }
 
 }  // namespace

@@ -24,6 +24,21 @@ TEST_F(Packages, NewestQemuMigratesTheFlag) {
   std::filesystem::current_path(before);
 }
 
+// The lab builds nothing, which shows whether a result counts as up to date.
+TEST_F(Packages, QemuIsOutdatedByANewLibrary) {
+  Built("qemu-11.1-deb");
+  ProcessSpec spec = {.argv = {ToolPath(), "build", "qemu-11.1-deb"},
+                      .environment = {{"PVSLICE_LAB", "1"}}};
+  ASSERT_OK(OutputOf(spec));
+  const Path query = Write("bin/dpkg-query",
+                           "#!/bin/sh\n/usr/bin/dpkg-query \"$@\"\n"
+                           "echo librbd-dev 1\n");
+  std::filesystem::permissions(query, std::filesystem::perms::owner_all);
+  spec.environment["PATH"] = query.parent_path().string() + ":/usr/bin:/bin";
+  EXPECT_THAT(Capture(spec).value().error,
+              testing::HasSubstr("run `pvslice build qemu-11.1-deb`"));
+}
+
 // From the lab's configuration: a distribution's takes hours.
 TEST_F(Packages, KernelBootsWithTheFeature) {
   const ProcessResult built =

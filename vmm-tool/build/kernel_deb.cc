@@ -3,6 +3,9 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "absl/time/clock.h"
@@ -20,7 +23,37 @@ absl::StatusOr<std::string> ReadConfig(const Path& path) {
   return ReadFile(path, 4 << 20);
 }
 
+// The version on the first line that starts with `label`: 126 for "1.26" or
+// "126", and 0 if there is none.
+int VersionAfter(absl::string_view label, const std::string& text) {
+  for (absl::string_view line : absl::StrSplit(text, '\n')) {
+    if (!absl::ConsumePrefix(&line, label)) continue;
+    line = absl::StripLeadingAsciiWhitespace(line);
+    int version = 0;
+    if (absl::SimpleAtoi(
+            absl::StrReplaceAll(line.substr(0, line.find(' ')), {{".", ""}}),
+            &version))
+      return version;
+  }
+  return 0;
+}
+
 }  // namespace
+
+absl::Status CheckPahole(const Path& source) {
+  ASSIGN_OR_RETURN(const std::string config, ReadFile(source / "obj/.config"));
+  const int needed = VersionAfter(
+      "pahole ",
+      ReadFile(source / "Documentation/process/changes.rst").value_or(""));
+  const int present = VersionAfter("CONFIG_PAHOLE_VERSION=", config);
+  if (present >= needed ||
+      !absl::StrContains(config, "\nCONFIG_DEBUG_INFO_BTF=y\n"))
+    return absl::OkStatus();
+  return CannotRunHere(absl::StrFormat(
+      "this kernel's BTF needs pahole %.2f, and this machine has %.2f; build "
+      "on Debian 13, or give a --config without CONFIG_DEBUG_INFO_BTF",
+      needed / 100.0, present / 100.0));
+}
 
 absl::StatusOr<std::string> DebiansConfig(const Workspace& workspace,
                                           const Upstream& upstream) {
@@ -41,7 +74,8 @@ absl::StatusOr<std::string> PortableConfig(std::string_view config) {
     const absl::string_view name = line.substr(0, line.find('='));
     if (name != "CONFIG_SYSTEM_TRUSTED_KEYS" &&
         name != "CONFIG_SYSTEM_REVOCATION_KEYS" &&
-        name != "CONFIG_MODULE_SIG_KEY" && name != "CONFIG_LOCALVERSION") {
+        name != "CONFIG_MODULE_SIG_KEY" && name != "CONFIG_LOCALVERSION" &&
+        line != "# CONFIG_MODULE_SIG_ALL is not set") {
       absl::StrAppend(&kept, line, "\n");
     }
   }
@@ -76,6 +110,7 @@ absl::StatusOr<Path> BuildKernelDebs(const Workspace& workspace,
       return BadInput(config.string(),
                       " has neither CONFIG_KVM nor CONFIG_KVM_GUEST");
     RETURN_IF_ERROR(MergeConfig(workspace, work, ours));
+    RETURN_IF_ERROR(CheckPahole(work.source));
 
     ASSIGN_OR_RETURN(
         const std::string version,

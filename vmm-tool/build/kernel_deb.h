@@ -22,8 +22,13 @@ absl::StatusOr<Path> BuildKernelDebs(const Workspace& workspace,
                                      const Path& config);
 
 // A distribution's configuration without what only its own builders have: their
-// keys and their release name.
+// keys, their release name, and a later step that signs the modules. The build
+// then signs them with a key of its own.
 absl::StatusOr<std::string> PortableConfig(std::string_view config);
+
+// Exit code 77 if the configured tree `source` has BTF on, and pahole is older
+// than that tree's documentation asks for. Kconfig itself takes older ones.
+absl::Status CheckPahole(const Path& source);
 
 }  // namespace pvslice
 

@@ -25,6 +25,7 @@ absl::StatusOr<WorkTree> OpenQemu(const Workspace& workspace,
 absl::StatusOr<Path> CompileQemu(
     const Workspace& workspace, const Upstream& upstream,
     const std::string& purpose, const std::vector<std::string>& options,
+    const std::string& libraries,
     const std::function<absl::Status(const WorkTree&, const Path& program,
                                      const Path& out)>& finish) {
   std::vector<std::string> configure = {"../qemu/configure",
@@ -39,7 +40,7 @@ absl::StatusOr<Path> CompileQemu(
                                         "--disable-werror",
                                         "--disable-qom-cast-debug"};
   configure.insert(configure.end(), options.begin(), options.end());
-  const std::string wanted = absl::StrJoin(configure, " ");
+  const std::string wanted = absl::StrJoin(configure, " ") + libraries;
   ASSIGN_OR_RETURN(Digest inputs, PatchedDigest(workspace, upstream));
   inputs.Add(wanted);
   const std::string name = upstream.queues.front().name + purpose;
@@ -83,6 +84,7 @@ absl::StatusOr<Path> BuildQemu(const Workspace& workspace) {
            "--with-devices-x86_64=pvslice", "--enable-tcg", "--enable-virtfs",
            "--enable-attr", "--enable-vhost-kernel", "--enable-vhost-net",
            "--firmwarepath=/usr/share/qemu:/usr/share/seabios"},
+          /*libraries=*/"",
           [](const WorkTree&, const Path& program, const Path& out) {
             return CopyFile(program, out / kProgram);
           }));

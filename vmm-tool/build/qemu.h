@@ -13,10 +13,13 @@ namespace pvslice {
 absl::StatusOr<Path> BuildQemu(const Workspace& workspace);
 
 // Builds with these further `options` for configure, in a work tree of its own
-// for each `purpose`, and returns the folder that `finish` has filled.
+// for each `purpose`, and returns the folder that `finish` has filled. Where
+// configure looks for optional `libraries`, a change in that list starts it
+// again.
 absl::StatusOr<Path> CompileQemu(
     const Workspace& workspace, const Upstream& upstream,
     const std::string& purpose, const std::vector<std::string>& options,
+    const std::string& libraries,
     const std::function<absl::Status(const WorkTree&, const Path& program,
                                      const Path& out)>& finish);
 

@@ -13,8 +13,12 @@
 namespace pvslice {
 namespace {
 
-constexpr const char* kDebianFirmware =
-    "--firmwarepath=/usr/share/qemu:/usr/share/seabios:/usr/lib/ipxe/qemu";
+// Debian's folders, then Proxmox's.
+constexpr const char* kFirmware =
+    "--firmwarepath=/usr/share/qemu:/usr/share/seabios:/usr/lib/ipxe/qemu:"
+    "/usr/share/kvm";
+constexpr const char* kAppArmorRule =
+    "etc/apparmor.d/abstractions/libvirt-qemu.d/pvslice";
 constexpr const char* kQemuDeb = "pvslice-qemu.deb";
 
 // The packages of the libraries that `program` needs, as a Depends field.
@@ -29,22 +33,26 @@ absl::StatusOr<std::string> LibraryPackages(const Path& program) {
       absl::StripPrefix(absl::StripAsciiWhitespace(line), "shlibs:Depends="));
 }
 
-absl::Status PackQemu(const WorkTree& work, const Path& program,
-                      const Path& out) {
+}  // namespace
+
+absl::Status PackQemu(const Workspace& workspace, const Path& source,
+                      const Path& program, const Path& out) {
   ASSIGN_OR_RETURN(const TempDir scratch, TempDir::Create(out));
   const Path root = scratch.path() / "root";
-  RETURN_IF_ERROR(
-      OutputOf({.argv = {"install", "-Ds", program,
-                         root / "usr/bin/qemu-system-x86_64-pvslice"}})
-          .status());
-  RETURN_IF_ERROR(
-      OutputOf({.argv = {"install", "-Dm644", work.source / "LICENSE",
-                         root / "usr/share/doc/pvslice-qemu/copyright"}})
-          .status());
-  RETURN_IF_ERROR(
-      OutputOf({.argv = {"install", "-d", root / "DEBIAN"}}).status());
-  ASSIGN_OR_RETURN(const std::string version,
-                   ReadFile(work.source / "VERSION"));
+  for (const std::vector<std::string>& argv :
+       {std::vector<std::string>{"install", "-Ds", program,
+                                 root / "usr/bin/qemu-system-x86_64-pvslice"},
+        {"install", "-Dm644", source / "LICENSE",
+         root / "usr/share/doc/pvslice-qemu/copyright"},
+        {"install", "-Dm644",
+         workspace.data / "packaging/libvirt-qemu.apparmor",
+         root / kAppArmorRule},
+        {"install", "-d", root / "DEBIAN"}}) {
+    RETURN_IF_ERROR(OutputOf({.argv = argv}).status());
+  }
+  RETURN_IF_ERROR(WriteFile(root / "DEBIAN/conffiles",
+                            absl::StrCat("/", kAppArmorRule, "\n")));
+  ASSIGN_OR_RETURN(const std::string version, ReadFile(source / "VERSION"));
   ASSIGN_OR_RETURN(const std::string libraries, LibraryPackages(program));
   RETURN_IF_ERROR(WriteFile(
       root / "DEBIAN/control",
@@ -56,7 +64,8 @@ absl::Status PackQemu(const WorkTree& work, const Path& program,
           "optional\nMaintainer: pvslice <pvslice@localhost>\n"
           "Depends: ",
           libraries,
-          ", qemu-system-data, seabios, ipxe-qemu\n"
+          // Proxmox's QEMU has the firmware, and conflicts with Debian's.
+          ", qemu-system-data | pve-qemu-kvm, seabios, ipxe-qemu\n"
           "Description: QEMU for x86 KVM guests, with kvm-pv-slice\n"
           " It installs beside the system's QEMU, as "
           "qemu-system-x86_64-pvslice.\n")));
@@ -65,22 +74,26 @@ absl::Status PackQemu(const WorkTree& work, const Path& program,
       .status();
 }
 
-}  // namespace
-
 absl::StatusOr<Path> BuildQemuDeb(const Workspace& workspace,
                                   const std::string& series) {
+  ASSIGN_OR_RETURN(const std::string libraries,
+                   OutputOf({.argv = {"dpkg-query", "--show", "*-dev"}}));
   // Every device, and every feature whose library is installed. Those named are
   // the ones that libvirt's usual domains cannot do without.
   ASSIGN_OR_RETURN(
       const Path folder,
-      CompileQemu(workspace, Qemu(workspace, series), "-deb",
-                  {"--prefix=/usr", "--sysconfdir=/etc", "--localstatedir=/var",
-                   "--libexecdir=/usr/lib/qemu", "--disable-relocatable",
-                   kDebianFirmware, "--with-pkgversion=pvslice",
-                   "--enable-seccomp", "--enable-linux-aio", "--enable-vnc",
-                   "--enable-pixman", "--disable-docs", "--disable-tools",
-                   "--disable-guest-agent", "--disable-gtk", "--disable-sdl"},
-                  PackQemu));
+      CompileQemu(
+          workspace, Qemu(workspace, series), "-deb",
+          {"--prefix=/usr", "--sysconfdir=/etc", "--localstatedir=/var",
+           "--libexecdir=/usr/lib/qemu", "--disable-relocatable", kFirmware,
+           "--with-pkgversion=pvslice", "--enable-seccomp",
+           "--enable-linux-aio", "--enable-vnc", "--enable-pixman",
+           "--disable-docs", "--disable-tools", "--disable-guest-agent",
+           "--disable-gtk", "--disable-sdl"},
+          libraries,
+          [&](const WorkTree& work, const Path& program, const Path& out) {
+            return PackQemu(workspace, work.source, program, out);
+          }));
   return folder / kQemuDeb;
 }
 

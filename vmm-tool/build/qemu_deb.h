@@ -14,6 +14,10 @@ namespace pvslice {
 absl::StatusOr<Path> BuildQemuDeb(const Workspace& workspace,
                                   const std::string& series);
 
+// Makes pvslice-qemu.deb in `out`, of a `program` built from the tree `source`.
+absl::Status PackQemu(const Workspace& workspace, const Path& source,
+                      const Path& program, const Path& out);
+
 }  // namespace pvslice
 
 #endif  // PVSLICE_BUILD_QEMU_DEB_H_
