@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "workloads/amqp/connection.h"
 
+#if __has_include(<rabbitmq-c/amqp.h>)
+#include <rabbitmq-c/amqp.h>
+#include <rabbitmq-c/tcp_socket.h>
+#else  // Debian 12.
 #include <amqp.h>
 #include <amqp_tcp_socket.h>
+#endif
 
 #include "base/status.h"
 
