@@ -30,7 +30,7 @@ std::string TunedSettings(const std::vector<Guest*>& guests) {
 
 TEST_F(LiveHost, TuneShortensAServersTailAndUndoRestoresEverything) {
   const std::string image = Built("image-redis");
-  MOVE_TO_LAB("--cpus", "5", "--append", "kvm.slice_ns=0 kvm.ranked_yield=0");
+  MOVE_TO_LAB("--cpus", "5", "--unpatched");
   ASSERT_OK_AND_ASSIGN(
       const Plan plan,
       PlanFrom("workload = 'redis'\nwarmup = '50ms'\ntime = '600ms'"));
