@@ -37,5 +37,7 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "It says why a host's VMs are waiting, buil
 with ranked directed yield and slice extension, and measures the gain.")
 set(CPACK_DEBIAN_PACKAGE_SECTION admin)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${root}/packaging/postinst ${root}/packaging/prerm)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 include(CPack)
