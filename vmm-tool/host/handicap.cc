@@ -47,7 +47,7 @@ double UpperMedian(std::vector<double> values) {
 // For each group, the median of `value` among the others on each of its CPUs,
 // and then the median of those. No two groups are ever compared.
 template <typename Value>
-void SetUsual(SiblingGroups& siblings, Value value, double Handicap::*usual) {
+void SetUsual(SiblingGroups& siblings, Value value, double Handicap::* usual) {
   std::map<int, std::vector<double>> by_cpu;
   for (const auto& [cgroup, group] : siblings) {
     for (const int cpu : group.cpus)
@@ -113,7 +113,8 @@ void Compare(const SystemFiles& files, const std::string& parent,
 
 bool HasLowPriority(const SurveyedVm& vm) {
   return std::ranges::any_of(vm.usage.vcpus, [](const auto& vcpu) {
-    return vcpu.second.stat->nice > 0 || vcpu.second.stat->policy == SCHED_IDLE;
+    const std::optional<TaskStat>& stat = vcpu.second.stat;
+    return stat && (stat->nice > 0 || stat->policy == SCHED_IDLE);
   });
 }
 
