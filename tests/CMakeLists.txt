@@ -14,8 +14,12 @@ target_compile_definitions(test_support PRIVATE
 
 include(GoogleTest)
 function(add_tests program label filter)
+  set(timeout 5000)
+  if(label STREQUAL full)
+    set(timeout 18000) # One of them builds a distribution's kernel.
+  endif()
   gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER ${filter}
-    PROPERTIES LABELS ${label} TIMEOUT 5000 ENVIRONMENT RC_PARAMS=seed=1)
+    PROPERTIES LABELS ${label} TIMEOUT ${timeout} ENVIRONMENT RC_PARAMS=seed=1)
 endfunction()
 
 # These need Linux 6.12 or libvirt, whose builds do not fit into CI's hour.

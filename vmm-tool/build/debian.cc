@@ -17,17 +17,6 @@ namespace {
 constexpr const char* kKeyring =
     "/usr/share/keyrings/debian-archive-keyring.gpg";
 
-absl::StatusOr<std::vector<std::string>> Mirrors() {
-  if (const char* named = getenv("PVSLICE_MIRROR"))
-    return std::vector<std::string>{named};
-  const absl::StatusOr<std::string> uris =
-      OutputOf({.argv = {"apt-get", "update", "--print-uris"}});
-  if (!uris.ok())
-    return CannotRunHere("downloads need Debian's apt: ",
-                         uris.status().message());
-  return FindMirrors(*uris);
-}
-
 // Each suite has an apt state of its own, in which a name has one meaning.
 std::vector<std::string> AptGet(const Path& state,
                                 const std::vector<std::string>& arguments) {
@@ -106,6 +95,17 @@ absl::StatusOr<std::vector<std::string>> FindMirrors(const std::string& uris) {
   return CannotRunHere(
       "no Debian archive among apt's sources; set PVSLICE_MIRROR to the "
       "address of one");
+}
+
+absl::StatusOr<std::vector<std::string>> Mirrors() {
+  if (const char* named = getenv("PVSLICE_MIRROR"))
+    return std::vector<std::string>{named};
+  const absl::StatusOr<std::string> uris =
+      OutputOf({.argv = {"apt-get", "update", "--print-uris"}});
+  if (!uris.ok())
+    return CannotRunHere("downloads need Debian's apt: ",
+                         uris.status().message());
+  return FindMirrors(*uris);
 }
 
 absl::StatusOr<Path> Download(const Workspace& workspace,

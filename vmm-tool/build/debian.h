@@ -31,6 +31,9 @@ absl::Status Extract(const Workspace& workspace, const DebianPackage& package,
 // `apt-get update --print-uris` says.
 absl::StatusOr<std::vector<std::string>> FindMirrors(const std::string& uris);
 
+// PVSLICE_MIRROR, or else those of this machine.
+absl::StatusOr<std::vector<std::string>> Mirrors();
+
 }  // namespace pvslice
 
 #endif  // PVSLICE_BUILD_DEBIAN_H_

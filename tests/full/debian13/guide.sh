@@ -1,0 +1,154 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Runs on the emulated Debian 13 host at each boot, and follows the part of
+# docs/deploy.md that the machine's serial number names.
+set -euxo pipefail
+export DEBIAN_FRONTEND=noninteractive
+cd /root
+images=/var/lib/libvirt/images
+console=/var/log/libvirt/qemu/db1.console
+switches=/sys/module/kvm/parameters
+
+eventually() {
+  for _ in {1..60}; do
+    "$@" && return
+    sleep 0.5
+  done
+  return 1
+}
+
+# What the exporter says of db1, or nothing.
+metric() {
+  curl -fsS http://127.0.0.1:9477/metrics | awk -v name="pvslice_$1{" \
+    'index($0, name) == 1 && /vm="db1"/ { print $NF }'
+}
+
+moves() {
+  local before
+  before=$(metric "$1")
+  sleep 0.5
+  ((${before:-0} < $(metric "$1") + 0))
+}
+
+# The guest says whether it has slice extension, and keeps its vCPUs busy.
+make_guest() {
+  mkdir -p guest/{bin,dev,sys}
+  cp /usr/bin/busybox guest/bin
+  cat >guest/init <<'END'
+#!/bin/busybox sh
+busybox mount -t sysfs sysfs /sys
+busybox mount -t devtmpfs devtmpfs /dev
+echo "active=$(busybox cat /sys/kernel/pvslice/active || echo absent)"
+for _ in 1 2 3 4; do
+  while :; do /bin/busybox true; done &
+done
+wait
+END
+  chmod +x guest/init
+  (cd guest && find . | cpio --quiet -o -H newc) >$images/initrd
+  cp /boot/vmlinuz-*-cloud-amd64 $images/vmlinuz
+  virsh define db1.xml
+}
+
+# The arguments are the emulator that must be running, and the guest's `active`.
+start_guest() {
+  rm -f $console
+  virsh start db1
+  local pid
+  pid=$(</run/libvirt/qemu/db1.pid)
+  [[ $(readlink "/proc/$pid/exe") == "$1" ]]
+  grep -x 'libvirt-.* (enforce)' "/proc/$pid/attr/current"
+  eventually grep active= $console
+  grep "active=$2" $console
+}
+
+set_emulator() {
+  virsh dumpxml --inactive db1 | sed "s|<emulator>.*<|<emulator>$1<|" >edited.xml
+  virsh define edited.xml
+}
+
+install_bootloader() {
+  cat >/etc/default/grub.d/lab.cfg <<END
+GRUB_TIMEOUT=0
+GRUB_TERMINAL=serial
+GRUB_CMDLINE_LINUX="$(sed 's/root=[^ ]*//' /proc/cmdline)"
+END
+  grub-install /dev/vda
+}
+
+step_install() {
+  install_bootloader
+  make_guest
+  apt-get install -qq --no-remove ./pvslice_*.deb
+  systemctl enable --now pvslice-exporter
+  # An upgrade restarts the exporter.
+  local exporter
+  exporter=$(systemctl show -P MainPID pvslice-exporter)
+  dpkg -i pvslice_*.deb
+  systemctl is-active pvslice-exporter
+  [[ $(systemctl show -P MainPID pvslice-exporter) != "$exporter" ]]
+  apt-get install -qq --no-remove ./linux-headers-*-pvslice_*.deb ./linux-image-*-pvslice_*.deb
+  local ours=(/boot/vmlinuz-*-pvslice)
+  echo "GRUB_DEFAULT='Advanced options for Debian GNU/Linux>Debian GNU/Linux, with Linux ${ours#*-}'" \
+    >/etc/default/grub.d/pvslice.cfg
+  update-grub
+}
+
+step_use() {
+  [[ $(uname -r) == *-pvslice ]]
+  [[ $(</proc/sys/kernel/tainted) == 0 ]]
+
+  # The host's kernel alone, with Debian's QEMU and guest.
+  start_guest /usr/bin/qemu-system-x86_64 absent
+  eventually moves ranked_yields_total
+  [[ $(metric slice_grants_total) == 0 ]]
+  virsh destroy db1
+
+  apt-get install -qq --no-remove ./pvslice-qemu.deb
+  cp /boot/vmlinuz-*-pvslice $images/vmlinuz
+  set_emulator /usr/bin/qemu-system-x86_64-pvslice
+  pvslice domain enable db1 --commandline
+
+  # Without the package's rule, AppArmor refuses our QEMU.
+  local rule=/etc/apparmor.d/abstractions/libvirt-qemu.d/pvslice
+  mv $rule .
+  virsh start db1 2>refusal && return 1
+  grep 'Permission denied' refusal
+  mv pvslice $rule
+
+  start_guest /usr/bin/qemu-system-x86_64-pvslice 1
+  [[ $(pvslice domain show db1) == 'on (qemu:commandline)' ]]
+  eventually moves slice_grants_total
+  pvslice check --interval 1
+
+  # Back, in the order of the guide's table.
+  echo 0 >$switches/slice_ns
+  echo N >$switches/ranked_yield
+  sleep 0.1
+  moves slice_grants_total && return 1
+  moves ranked_yields_total && return 1
+  moves pause_exits_total
+  pvslice domain disable db1
+  set_emulator /usr/bin/qemu-system-x86_64
+  virsh destroy db1
+  rm /etc/default/grub.d/pvslice.cfg
+  local old=(/boot/vmlinuz-*-cloud-amd64)
+  echo "GRUB_DEFAULT='Advanced options for Debian GNU/Linux>Debian GNU/Linux, with Linux ${old#*-}'" \
+    >/etc/default/grub.d/pvslice.cfg
+  update-grub
+}
+
+step_remove() {
+  [[ $(uname -r) == *-cloud-amd64 ]]
+  systemctl is-active pvslice-exporter
+  apt-get purge -qq 'pvslice*' 'linux-*-pvslice'
+  systemctl is-active pvslice-exporter && return 1
+  [[ -z $(find /boot /usr/bin /usr/lib/modules /etc/apparmor.d /etc/systemd -name '*pvslice*') ]]
+  # The guest still has our kernel.
+  start_guest /usr/bin/qemu-system-x86_64 0
+  virsh destroy db1
+}
+
+step=$(</sys/class/dmi/id/product_serial)
+"step_$step"
+echo "passed: $step"
