@@ -26,9 +26,7 @@ enum class Need {
 };
 
 template <typename T>
-concept JsonMap = requires {
-  typename T::mapped_type;
-};
+concept JsonMap = requires { typename T::mapped_type; };
 template <typename T>
 concept JsonList = std::is_same_v<T, std::vector<typename T::value_type>>;
 

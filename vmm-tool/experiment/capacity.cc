@@ -70,10 +70,11 @@ absl::Status MakeLadder(const std::string& setting,
                 [&](const Axis& axis) { return axis.key == setting; });
   for (Axis& axis : experiment->matrix) {
     // Another setting climbs under the usual contention, and not alone.
-    const auto usual = std::ranges::find_if(axis.values, [&](const std::string&
-                                                                 value) {
-      return axis.key == "load" && CaseSettings({{"load", value}}).load >= 2;
-    });
+    const auto usual =
+        std::ranges::find_if(axis.values, [&](const std::string& value) {
+          return axis.key == "load" &&
+                 CaseSettings({{"load", value}}).load >= 2;
+        });
     axis.values = {usual != axis.values.end() ? *usual : axis.values.front()};
   }
   Axis& ladder = experiment->matrix.emplace_back(Axis{setting});

@@ -8,7 +8,7 @@
 namespace pvslice::host {
 namespace {
 
-double TotalSeconds(const VmUsage& usage, uint64_t TaskTimes::*nanoseconds) {
+double TotalSeconds(const VmUsage& usage, uint64_t TaskTimes::* nanoseconds) {
   double total = 0;
   for (const auto& [tid, vcpu] : usage.vcpus) {
     total += static_cast<double>(vcpu.times.*nanoseconds);

@@ -42,7 +42,7 @@ std::map<int, CpuLoad> ReadCpuSeconds(const SystemFiles& files) {
 }
 
 CpuLoad LoadBetween(const CpuLoad& from, const CpuLoad& to, double seconds) {
-  const auto rate = [&](double CpuLoad::*part) {
+  const auto rate = [&](double CpuLoad::* part) {
     return std::clamp((to.*part - from.*part) / seconds, 0.0, 1.0);
   };
   return {rate(&CpuLoad::tasks), rate(&CpuLoad::interrupts),

@@ -29,7 +29,7 @@ void Fields(Histogram& histogram, const auto& field) {
 namespace request {
 
 template <typename T>
-requires std::is_empty_v<T>
+  requires std::is_empty_v<T>
 void Fields(T&, const auto&) {}
 
 void Fields(Exec& exec, const auto& field) {
@@ -93,15 +93,14 @@ Json EncodeMessage(Message& message) {
 }
 
 template <typename Message, size_t kIndex = 0>
-absl::StatusOr<Message> DecodeMessage(Json json) {
+absl::StatusOr<Message> DecodeMessage(Json& json) {
   const auto kind = Field<std::string>(json, kKind);
   if constexpr (kIndex == std::variant_size_v<Message>) {
     return Failed("there is no message \"", Printable(kind.substr(0, 100)),
                   "\"");
   } else {
     using One = std::variant_alternative_t<kIndex, Message>;
-    if (kind != One::kName)
-      return DecodeMessage<Message, kIndex + 1>(std::move(json));
+    if (kind != One::kName) return DecodeMessage<Message, kIndex + 1>(json);
     json.erase(kKind);
     One one;
     Decoder decoder(Decoder::Mode::kExact);
@@ -118,11 +117,11 @@ Json ToJson(Request message) { return EncodeMessage(message); }
 Json ToJson(Event message) { return EncodeMessage(message); }
 
 absl::StatusOr<Request> ParseRequest(Json json) {
-  return DecodeMessage<Request>(std::move(json));
+  return DecodeMessage<Request>(json);
 }
 
 absl::StatusOr<Event> ParseEvent(Json json) {
-  return DecodeMessage<Event>(std::move(json));
+  return DecodeMessage<Event>(json);
 }
 
 }  // namespace pvslice
