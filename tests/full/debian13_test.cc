@@ -47,10 +47,11 @@ class Debian13 : public ScratchTest {
 TEST_F(Debian13, TheGuideInstallsRunsAndRollsBack) {
   ASSERT_OK(MakeDisk());
   // The first boot installs GRUB, which then chooses the kernel.
-  ASSERT_OK(
-      Boot("install", {"-kernel", "vmlinuz", "-initrd", "initrd.img", "-append",
-                       "root=LABEL=root console=ttyS0 quiet tsc=reliable "
-                       "no_timer_check tsc_early_khz=1000000"}));
+  const std::string append =
+      "root=LABEL=root console=ttyS0 quiet tsc=reliable no_timer_check "
+      "tsc_early_khz=1000000";
+  ASSERT_OK(Boot("install", {"-kernel", "vmlinuz", "-initrd", "initrd.img",
+                             "-append", append}));
   ASSERT_OK(Boot("use"));
   ASSERT_OK(Boot("remove"));
 }
