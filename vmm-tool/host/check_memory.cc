@@ -14,7 +14,7 @@ constexpr double kMemoryStallFraction = 0.1;
 double MajorFaultsPerSecond(const SurveyedVm& vm) {
   double faults = 0;
   for (const auto& [tid, vcpu] : vm.usage.vcpus)
-    if (vcpu.stat) faults += static_cast<double>(vcpu.stat->major_faults);
+    faults += static_cast<double>(vcpu.stat->major_faults);
   return vm.seconds > 0 ? faults / vm.seconds : 0;
 }
 

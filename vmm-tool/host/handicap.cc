@@ -113,8 +113,7 @@ void Compare(const SystemFiles& files, const std::string& parent,
 
 bool HasLowPriority(const SurveyedVm& vm) {
   return std::ranges::any_of(vm.usage.vcpus, [](const auto& vcpu) {
-    const std::optional<TaskStat>& stat = vcpu.second.stat;
-    return stat && (stat->nice > 0 || stat->policy == SCHED_IDLE);
+    return vcpu.second.stat->nice > 0 || vcpu.second.stat->policy == SCHED_IDLE;
   });
 }
 

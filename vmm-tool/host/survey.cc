@@ -21,8 +21,7 @@ void ReadVm(const SystemFiles& files, SurveyedVm& vm) {
                 {"halt_poll_success_ns", "halt_poll_fail_ns", "nested_run"});
   for (SurveyedVcpu& vcpu : vm.vcpus) {
     const auto found = vm.usage.vcpus.find(vcpu.thread.tid);
-    if (found != vm.usage.vcpus.end() && found->second.stat &&
-        !found->second.stat->runnable)
+    if (found != vm.usage.vcpus.end() && !found->second.stat->runnable)
       vcpu.split_locked |= SleepsForSplitLock(files, vcpu.thread.task);
   }
 }
@@ -74,7 +73,7 @@ void MeasureVcpu(const Survey& survey, const VcpuTimes& seen,
   const double waited = static_cast<double>(seen.times.wait_ns) / 1e9;
   // An average since start says little about now; the thread's state is the
   // better guide.
-  if (!survey.watched && seen.stat && seen.stat->runnable) {
+  if (!survey.watched && seen.stat->runnable) {
     vcpu.demand = 1;
   } else if (vm.seconds > 0) {
     vcpu.demand = std::min(1.0, (ran + waited) / vm.seconds);
@@ -96,7 +95,7 @@ void MeasureVm(const Survey& survey, SurveyedVm& vm) {
     if (vm.usage.vcpus.contains(vcpu.thread.tid)) {
       const VcpuTimes& seen = vm.usage.vcpus.at(vcpu.thread.tid);
       MeasureVcpu(survey, seen, vm, vcpu);
-      if (seen.stat) last_cpu = seen.stat->last_cpu;
+      last_cpu = seen.stat->last_cpu;
       turns += static_cast<double>(seen.times.turns);
       vm.frozen_vcpus += seen.frozen ? 1 : 0;
     }

@@ -18,8 +18,8 @@ namespace pvslice::host {
 
 struct VcpuTimes {
   std::string name;
-  TaskTimes times;               // Its wait is the guest's steal time.
-  std::optional<TaskStat> stat;  // Absent, too, if the thread has just ended.
+  TaskTimes times;  // Its wait is the guest's steal time.
+  std::optional<TaskStat> stat;
   bool frozen = false;  // It was runnable for a whole interval, and never ran.
 };
 
