@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/rseq.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -27,6 +28,7 @@ constexpr int kHostGrant = 2;
 constexpr int kSignature = 0x53053053;
 constexpr int kDefaultOn = 2;
 constexpr int kControlOffset = 28;
+constexpr unsigned kOldAreaSize = 32;
 
 int PinnedThreads() {
   int count = -1;
@@ -200,8 +202,17 @@ std::vector<int> CountTogether() {
 TEST(PassThrough, LocksExclude) {
   EXPECT_EQ(CountTogether(), std::vector<int>(3, 0));
 }
+// Debian 12's glibc registers an area of the old size, which is in the way.
+// Debian 13's registers one that the library can use.
 TEST(Fallback, GlibcHasTheArea) {
-  EXPECT_EQ(CountTogether(), std::vector<int>(3, EBUSY));
+  ASSERT_GT(__rseq_size, 0U);
+  const bool usable = __rseq_size > kOldAreaSize;
+  EXPECT_EQ(CountTogether(), std::vector<int>(3, usable ? 0 : EBUSY));
+  EXPECT_EQ(InChild([] {
+              pvslice_thread_init();
+              return HostGrants(pvslice_self.control, 5);
+            }),
+            usable ? 5 : 0);
 }
 TEST(Fallback, KernelLacksTheFeature) {
   EXPECT_EQ(CountTogether(), std::vector<int>(3, ENOTSUP));
