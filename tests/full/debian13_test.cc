@@ -48,8 +48,7 @@ TEST_F(Debian13, TheGuideInstallsRunsAndRollsBack) {
   ASSERT_OK(MakeDisk());
   // The first boot installs GRUB, which then chooses the kernel.
   const std::string append =
-      "root=LABEL=root console=ttyS0 quiet tsc=reliable no_timer_check "
-      "tsc_early_khz=1000000";
+      "root=LABEL=root console=ttyS0 quiet " + LabKernelArguments({});
   ASSERT_OK(Boot("install", {"-kernel", "vmlinuz", "-initrd", "initrd.img",
                              "-append", append}));
   ASSERT_OK(Boot("use"));

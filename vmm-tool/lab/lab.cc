@@ -101,6 +101,13 @@ absl::Status LabOptions::Validate() const {
   return absl::OkStatus();
 }
 
+// All CPUs read one TSC, which in lockstep counts the ticks of a 1 GHz clock.
+std::string LabKernelArguments(const LabOptions& options) {
+  return absl::StrCat("tsc=reliable no_timer_check",
+                      options.parallel ? " " : " tsc_early_khz=1000000 ",
+                      options.append);
+}
+
 std::vector<std::string> LabMachine(const LabOptions& options) {
   Words words = {"-machine",
                  "q35,smm=off,sata=off,smbus=off,i8042=off",
@@ -140,19 +147,15 @@ absl::StatusOr<int> RunInLab(const Workspace& workspace,
   RETURN_IF_ERROR(options.Validate());
   ASSIGN_OR_RETURN(const Path kernel,
                    BuildKernel(workspace.With(options.HostFlavour(workspace))));
-  // All CPUs read one TSC, which in lockstep counts the ticks of a 1 GHz clock.
-  VmSpec spec = {
-      .name = "the lab's host",
-      .kernel = kernel / "bzImage",
-      .cpus = options.cpus,
-      .memory_mib = options.memory_mib,
-      .append = absl::StrCat("tsc=reliable no_timer_check",
-                             options.parallel ? " " : " tsc_early_khz=1000000 ",
-                             options.append),
-      .emulation = LabMachine(options),
-      .console_log = options.console_log,
-      .interactive = interactive,
-      .boot_timeout = kPatience};
+  VmSpec spec = {.name = "the lab's host",
+                 .kernel = kernel / "bzImage",
+                 .cpus = options.cpus,
+                 .memory_mib = options.memory_mib,
+                 .append = LabKernelArguments(options),
+                 .emulation = LabMachine(options),
+                 .console_log = options.console_log,
+                 .interactive = interactive,
+                 .boot_timeout = kPatience};
   ASSIGN_OR_RETURN(spec.qemu, BuildQemu(workspace));
   ASSIGN_OR_RETURN(spec.initrd, BuildImage(workspace));
   std::vector<Words> commands = SetUpCommands(options, kernel);

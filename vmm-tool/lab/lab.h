@@ -40,8 +40,9 @@ struct LabOptions {
   }
 };
 
-// VmSpec::emulation for the lab's host.
+// VmSpec::emulation and VmSpec::append for the lab's host.
 std::vector<std::string> LabMachine(const LabOptions& options);
+std::string LabKernelArguments(const LabOptions& options);
 
 // Runs `argv` on the lab's host, in our working directory, and returns its exit
 // status; with no `argv`, a shell. `interactive` gives it our terminal.

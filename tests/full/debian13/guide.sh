@@ -76,6 +76,13 @@ END
   grub-install /dev/vda
 }
 
+# The argument is the kernel's file.
+boot_by_default() {
+  echo "GRUB_DEFAULT='Advanced options for Debian GNU/Linux>Debian GNU/Linux, with Linux ${1#*-}'" \
+    >/etc/default/grub.d/pvslice.cfg
+  update-grub
+}
+
 step_install() {
   install_bootloader
   make_guest
@@ -88,10 +95,7 @@ step_install() {
   systemctl is-active pvslice-exporter
   [[ $(systemctl show -P MainPID pvslice-exporter) != "$exporter" ]]
   apt-get install -qq --no-remove ./linux-headers-*-pvslice_*.deb ./linux-image-*-pvslice_*.deb
-  local ours=(/boot/vmlinuz-*-pvslice)
-  echo "GRUB_DEFAULT='Advanced options for Debian GNU/Linux>Debian GNU/Linux, with Linux ${ours#*-}'" \
-    >/etc/default/grub.d/pvslice.cfg
-  update-grub
+  boot_by_default /boot/vmlinuz-*-pvslice
 }
 
 step_use() {
@@ -131,11 +135,7 @@ step_use() {
   pvslice domain disable db1
   set_emulator /usr/bin/qemu-system-x86_64
   virsh destroy db1
-  rm /etc/default/grub.d/pvslice.cfg
-  local old=(/boot/vmlinuz-*-cloud-amd64)
-  echo "GRUB_DEFAULT='Advanced options for Debian GNU/Linux>Debian GNU/Linux, with Linux ${old#*-}'" \
-    >/etc/default/grub.d/pvslice.cfg
-  update-grub
+  boot_by_default /boot/vmlinuz-*-cloud-amd64
 }
 
 step_remove() {
