@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 find_package(GTest REQUIRED)
 find_library(RAPIDCHECK rapidcheck REQUIRED)
+find_library(CMARK cmark REQUIRED)
 get_property(libraries GLOBAL PROPERTY pvslice_libraries)
 add_compile_options(-O0)
 
@@ -31,7 +32,7 @@ foreach(suite unit queue e2e full)
   if(sources)
     add_executable(${suite}_tests ${sources})
     target_link_libraries(${suite}_tests ${libraries} pvslice_agent test_support
-      GTest::gmock_main ${RAPIDCHECK})
+      GTest::gmock_main ${RAPIDCHECK} ${CMARK})
     add_dependencies(${suite}_tests pvslice)
     if(suite STREQUAL e2e)
       add_tests(e2e_tests e2e "*-${need_long_builds}")
