@@ -16,7 +16,8 @@ install(FILES lab-packages.txt deploy-packages.txt libvirt-qemu.apparmor
 install(FILES monitoring/alerts.yml monitoring/dashboard.json DESTINATION share/pvslice/monitoring)
 install(FILES monitoring/pvslice-exporter.service DESTINATION lib/systemd/system)
 install(DIRECTORY ${root}/docs DESTINATION share/doc/pvslice)
-install(FILES ${root}/README.md ${root}/LICENSE.md DESTINATION share/doc/pvslice)
+install(FILES ${root}/README.md ${root}/CONTRIBUTING.md ${root}/LICENSE.md
+  DESTINATION share/doc/pvslice)
 install(FILES ${generated}/pvslice.1 DESTINATION share/man/man1)
 install(FILES ${generated}/pvslice.bash
   DESTINATION share/bash-completion/completions RENAME pvslice)
