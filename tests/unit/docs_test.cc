@@ -100,18 +100,18 @@ void ReadHelpInto(FlagsByCommand& commands, std::vector<std::string> path,
   }
 }
 
-class Manual : public ScratchTest {
- protected:
-  Manual() { ReadHelpInto(commands_, {}, ""); }
-
-  static std::vector<Path> Pages() {
-    std::vector<Path> pages;
-    for (const Path& folder : {SourceDir(), SourceDir() / "docs"}) {
-      for (const Path& file : std::filesystem::directory_iterator(folder))
-        if (file.extension() == ".md") pages.push_back(file);
-    }
-    return pages;
+std::vector<Path> Pages() {
+  std::vector<Path> pages;
+  for (const Path& folder : {SourceDir(), SourceDir() / "docs"}) {
+    for (const Path& file : std::filesystem::directory_iterator(folder))
+      if (file.extension() == ".md") pages.push_back(file);
   }
+  return pages;
+}
+
+class ToolHelp {
+ public:
+  ToolHelp() { ReadHelpInto(commands_, {}, ""); }
 
   Complaints UnknownWords(const Path& file) const {
     // A command runs up to the shell's next separator, a comment or `--`.
@@ -161,6 +161,8 @@ class Manual : public ScratchTest {
   FlagsByCommand commands_;
 };
 
+using Manual = ScratchTest;
+
 TEST_F(Manual, LinksLeadSomewhere) {
   ASSERT_THAT(Pages(), testing::Contains(SourceDir() / "docs/lab.md"));
   for (const Path& page : Pages())
@@ -168,8 +170,9 @@ TEST_F(Manual, LinksLeadSomewhere) {
 }
 
 TEST_F(Manual, NamesOnlyCommandsAndFlagsThatExist) {
+  const ToolHelp help;
   for (const Path& page : Pages())
-    EXPECT_THAT(UnknownWords(page), testing::IsEmpty()) << page;
+    EXPECT_THAT(help.UnknownWords(page), testing::IsEmpty()) << page;
 }
 
 TEST_F(Manual, ABrokenLinkIsFound) {
@@ -184,7 +187,7 @@ TEST_F(Manual, ABrokenLinkIsFound) {
 
 TEST_F(Manual, AWrongCommandOrFlagIsFound) {
   EXPECT_THAT(
-      UnknownWords(Write(
+      ToolHelp().UnknownWords(Write(
           "page.md",
           "`--lab`, `--labs`, `tune --undo`, `tune --lab`, `pvslice cure`\n"
           "```sh\nsudo pvslice run redis --lab \\\n  --undo # --comment\n"
