@@ -18,8 +18,8 @@ namespace pvslice::host {
 
 struct VcpuTimes {
   std::string name;
-  TaskTimes times;  // Its wait is the guest's steal time.
-  std::optional<TaskStat> stat;
+  TaskTimes times;               // Its wait is the guest's steal time.
+  std::optional<TaskStat> stat;  // Absent only if ReadUsage() had `earlier`.
   bool frozen = false;  // It was runnable for a whole interval, and never ran.
 };
 
