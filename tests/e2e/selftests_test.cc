@@ -49,6 +49,33 @@ TEST_P(Selftests, RankedYield) {
               HasSubstr("The vCPUs were parted in"));
 }
 
+TEST_P(Selftests, WakeBoostAndCoStart) {
+  MOVE_TO_LAB("--cpus", "3", "--linux", GetParam());
+  EXPECT_THAT(Passed({"wake_boost_test"}),
+              HasSubstr("ok waiting_vcpus_run_together"));
+
+  const Path switches = "/sys/module/kvm/parameters";
+  const auto failure = [](const char* name) {
+    return Selftest({"wake_boost_test", name}).error;
+  };
+  ASSERT_OK(WriteFile(switches / "wake_boost", "N"));
+  for (const char* name :
+       {"woken_vcpu_runs_at_once", "interrupted_vcpu_runs_at_once",
+        "io_thread_runs_at_once"})
+    EXPECT_THAT(failure(name), HasSubstr("were slow")) << name;
+  ASSERT_OK(WriteFile(switches / "co_start", "N"));
+  EXPECT_THAT(failure("waiting_vcpus_run_together"),
+              HasSubstr("of the fair rate"));
+
+  // Scripts that know only the two older switches still get a stock host.
+  for (const char* name : {"wake_boost", "co_start"})
+    ASSERT_OK(WriteFile(switches / name, "Y"));
+  ASSERT_OK(WriteFile(switches / "ranked_yield", "N"));
+  EXPECT_THAT(failure("woken_vcpu_runs_at_once"), HasSubstr("were slow"));
+  EXPECT_THAT(failure("waiting_vcpus_run_together"),
+              HasSubstr("of the fair rate"));
+}
+
 TEST(ParallelLab, CpusLeaveEachOthersStateAlone) {
   MOVE_TO_LAB("--cpus", "2", "--parallel");
   Passed({"ranked_yield_test", "exits_survive_a_busy_fpu_next_door"});

@@ -30,6 +30,7 @@ absl::StatusOr<std::string> ReadFragments(const Workspace& workspace) {
     ASSIGN_OR_RETURN(const std::string fragment, ReadFile(file));
     for (absl::string_view line : absl::StrSplit(fragment, '\n')) {
       const bool ours = absl::StartsWith(line, "CONFIG_KVM_SLICE") ||
+                        absl::StartsWith(line, "CONFIG_SCHED_SLICE") ||
                         absl::StartsWith(line, "CONFIG_PARAVIRT_SLICE");
       if (!ours || kind != Flavour::Kind::kUnpatched)
         absl::StrAppend(&text, line, "\n");

@@ -92,6 +92,27 @@ static inline bool slice_ahead_by(struct rq *rq, struct task_struct *p, u64 ns)
 	return false;
 }
 
+/* A cgroup's running threads already have the weight of its idle ones. */
+static inline bool slice_had_less(struct rq *rq, struct task_struct *p, int width,
+				  struct task_struct *other)
+{
+	return false;
+}
+
+/* Makes @p, which is current, wait as if it had run for @ns more. */
+static inline void slice_add_lead(struct task_struct *p, u64 ns)
+{
+	struct sched_entity *se = &p->se;
+
+	for_each_sched_entity(se) {
+		if (cfs_rq_of(se)->curr == se)
+			se->vruntime += calc_delta_fair(ns, se);
+	}
+}
+
+/* Needed only where slice_had_less() can be true. */
+static inline void slice_limit_lead(struct rq *rq, struct task_struct *p, u64 ns) { }
+
 /* Lets the next pick preempt @p, which is current. */
 static inline void slice_unprotect(struct task_struct *p)
 {

@@ -11,15 +11,11 @@
  * higher class is runnable.  A pinned hard timer ends them, and the time is
  * charged to the task that ran, as any other time is.
  *
- * A bias ignores eligibility, so the charge alone does not keep shares fair.
- * Two limits do:
+ * Three questions are asked before a task is picked ahead of its turn:
  *
- *  - Lag.  No task borrows once it is a base slice ahead of its share, and a
- *    grant follows only a borrowed run or a pick that the task was eligible
- *    for.  This is what makes weights hold.
- *  - Debt.  Lag can be lost by sleeping or by moving to an empty runqueue, so
- *    time run on a bias while ineligible is also kept as a debt, which only
- *    waiting for a CPU repays.
+ *  - Does it have a claim?  See slice_claim.c.
+ *  - Is it within its share?  See slice_share.c.
+ *  - Can those that it passes afford to wait?  See slice_settle().
  */
 #include <linux/hash.h>
 #include <linux/sched/slice.h>
@@ -32,6 +28,11 @@
 #define SLICE_MAX_BACKOFF	6
 /* A task is not displaced until it has run this long since it woke. */
 #define SLICE_WAKE_GUARD_NS	(100 * NSEC_PER_USEC)
+/* A borrowed run that has lasted this long gives way to a task that wakes. */
+#define SLICE_FIRM_NS		(200 * NSEC_PER_USEC)
+/* The most patience that a CPU saves up, and what a displacement takes of it. */
+#define SLICE_PATIENCE_NS	(3 * NSEC_PER_MSEC)
+#define SLICE_DISPLACE_NS	(100 * NSEC_PER_USEC)
 /* Nothing is borrowed on a CPU that higher classes use this much of: 0.4%. */
 #define SLICE_URGENT_UTIL	(SCHED_CAPACITY_SCALE / 256)
 
@@ -43,10 +44,15 @@ enum slice_bias { SLICE_NONE, SLICE_GRANT, SLICE_BORROW };
  * @cpu: the CPU; the timer can fire elsewhere after hotplug
  * @bias: what @biased is running on
  * @biased: the current task, or the one just picked; valid while @bias is set
- * @expires: when that ends; never moved
- * @start: the task's sum_exec_runtime when it began
- * @wanted: a queued task that is to get a borrowed run
- * @wanted_ns: for how long
+ * @began: when that began
+ * @expires: when it ends; never moved later
+ * @claims: the queued tasks that ask for a borrowed run, in their order
+ * @patience: see slice_settle()
+ * @settled_at: the rq clock when @patience was right
+ * @passing: @biased is running in place of the fair class's pick
+ * @boosting: @biased is on a borrowed run other than its VM's turn
+ * @displaced: @biased took the CPU from a running task, and owes the fee for that
+ * @hurried: a task with a claim has woken since @began
  * @yielded: the current task has given the CPU up, and gets no grant before
  *	the next pick
  */
@@ -55,10 +61,15 @@ struct slice_rq {
 	int			cpu;
 	enum slice_bias		bias;
 	struct task_struct	*biased;
+	ktime_t			began;
 	ktime_t			expires;
-	u64			start;
-	struct task_struct	*wanted;
-	u64			wanted_ns;
+	struct list_head	claims;
+	s64			patience;
+	u64			settled_at;
+	bool			passing;
+	bool			boosting;
+	bool			displaced;
+	bool			hurried;
 	bool			yielded;
 };
 
@@ -67,12 +78,6 @@ static DEFINE_PER_CPU(struct slice_rq, slice_rqs);
 static struct slice_rq *slice_rq_of(struct rq *rq)
 {
 	return per_cpu_ptr(&slice_rqs, cpu_of(rq));
-}
-
-/* How far ahead of its share a task may get, and how much it may owe. */
-static u64 slice_limit(void)
-{
-	return sysctl_sched_base_slice;
 }
 
 static void slice_event(struct task_struct *p, enum sched_slice_event event)
@@ -90,55 +95,43 @@ static bool slice_runnable(struct task_struct *p)
 	       p->se.on_rq && !p->se.sched_delayed && !slice_blocked(p);
 }
 
-static bool slice_policy_allows(struct task_struct *p)
+/*
+ * Core scheduling and sched_ext pick without asking slice_pick().  And though a
+ * real-time task is never passed over, it can wake in the middle of one of the
+ * context switches that borrowing adds.  Needs no lock.
+ */
+static bool slice_unwelcome(struct rq *rq)
 {
-	struct sched_entity *se = &p->se;
-
-	/* A timer that fires on the next tick bounds nothing. */
-	if (hrtimer_resolution >= NSEC_PER_USEC)
-		return false;
-
-	for_each_sched_entity(se) {
-		if (se_is_idle(se))
-			return false;
-	}
-	return !slice_out_of_quota(p);
+	return sched_core_enabled(rq) || scx_enabled() ||
+	       cpu_util_rt(rq) + cpu_util_dl(rq) >= SLICE_URGENT_UTIL;
 }
 
-/* Takes the time that @p has waited since the last call off its debt. */
-static u64 slice_repay(struct rq *rq, struct task_struct *p)
+#include "slice_share.c"
+#include "slice_spread.c"
+#include "slice_claim.c"
+#ifdef CONFIG_SCHED_SLICE_SWITCH_COST
+#include "slice_switch_cost.c"
+#endif
+
+/*
+ * The bound for neighbours, however many tasks have claims.  A CPU gains patience
+ * while it runs the fair class's own picks, boosted ones aside, and loses it half
+ * as fast while it passes them over.  Each displacement costs some too.  No
+ * borrowed run starts without any, so ordinary picks get a third of the CPU at
+ * least, wait for twice SLICE_PATIENCE_NS and one run at most, and on average run
+ * for SLICE_DISPLACE_NS or more between displacements.
+ */
+static s64 slice_settle(struct rq *rq)
 {
-	struct sched_slice *account = &p->slice;
-	u64 waited = p->sched_info.run_delay;
+	struct slice_rq *sr = slice_rq_of(rq);
+	s64 elapsed = rq_clock(rq) - sr->settled_at;
 
-	if (p->sched_info.last_queued)
-		waited += rq_clock(rq) - p->sched_info.last_queued;
-
-	if (waited > account->repaid_until) {
-		account->debt -= min(account->debt, waited - account->repaid_until);
-		account->repaid_until = waited;
-	}
-	return account->debt;
-}
-
-static bool slice_may_borrow(struct rq *rq, struct task_struct *p)
-{
-	struct sched_slice *account = &p->slice;
-	u64 debt = slice_repay(rq, p);
-
-	if (!slice_policy_allows(p))
-		return false;
-
-	/*
-	 * Waiting for all of it, rather than for the next few microseconds,
-	 * leaves the other tasks whole slices.
-	 */
-	if (debt >= slice_limit() || slice_ahead_by(rq, p, slice_limit()))
-		account->exhausted = true;
-	else if (!debt && slice_eligible(rq, p))
-		account->exhausted = false;
-
-	return !account->exhausted;
+	sr->settled_at = rq_clock(rq);
+	if (sr->passing)
+		sr->patience -= elapsed / 2;
+	else if (!sr->boosting)
+		sr->patience = min_t(s64, sr->patience + elapsed, SLICE_PATIENCE_NS);
+	return sr->patience;
 }
 
 static enum hrtimer_restart slice_timer_fn(struct hrtimer *timer)
@@ -154,10 +147,10 @@ static enum hrtimer_restart slice_timer_fn(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
-static void slice_arm(struct slice_rq *sr, u64 ns)
+static void slice_arm(struct slice_rq *sr, ktime_t expires)
 {
-	sr->expires = ktime_add_ns(ktime_get(), ns);
-	hrtimer_start(&sr->timer, sr->expires, HRTIMER_MODE_ABS_PINNED_HARD);
+	sr->expires = expires;
+	hrtimer_start(&sr->timer, expires, HRTIMER_MODE_ABS_PINNED_HARD);
 }
 
 static void slice_begin(struct slice_rq *sr, struct task_struct *p,
@@ -169,8 +162,9 @@ static void slice_begin(struct slice_rq *sr, struct task_struct *p,
 
 	sr->bias = bias;
 	sr->biased = p;
-	sr->start = p->se.sum_exec_runtime;
-	slice_arm(sr, ns);
+	sr->hurried = false;
+	sr->began = ktime_get();
+	slice_arm(sr, ktime_add_ns(sr->began, ns));
 }
 
 /* Ends the current task's bias; @event says why, if it was a grant. */
@@ -182,9 +176,13 @@ static void slice_end(struct rq *rq, struct task_struct *p,
 
 	hrtimer_try_to_cancel(&sr->timer);
 
-	slice_repay(rq, p);
-	if (!slice_eligible(rq, p))
-		account->debt += p->se.sum_exec_runtime - sr->start;
+	slice_pay_fee(rq, p);
+	if (sr->passing)
+		slice_charge_group(rq, p);
+	slice_settle(rq);
+	sr->passing = false;
+	sr->boosting = false;
+	slice_claim_last(rq, p);
 
 	if (sr->bias == SLICE_GRANT) {
 		if (event == SCHED_SLICE_RETURNED) {
@@ -205,18 +203,19 @@ static bool slice_grant(struct rq *rq, struct task_struct *p)
 {
 	struct sched_slice_client *client = READ_ONCE(p->slice.client);
 	u64 ns = client ? client->request(client) : 0;
+	/* Borrowing stops at a base slice; the room above that is kept for grants. */
+	u64 lead = sysctl_sched_base_slice + 2 * SCHED_SLICE_MAX_BORROW_NS;
 	enum sched_slice_event event = SCHED_SLICE_GRANTED;
 
 	if (!ns)
 		return false;
 
-	/* Borrowing stops at the limit; the room above it is kept for grants. */
 	if (!slice_policy_allows(p)) {
 		event = SCHED_SLICE_REFUSED_POLICY;
 	} else if (p->slice.refusals) {
 		p->slice.refusals--;
 		event = SCHED_SLICE_REFUSED_BACKOFF;
-	} else if (slice_repay(rq, p) >= slice_limit() + 2 * SCHED_SLICE_MAX_BORROW_NS) {
+	} else if (!slice_within_share(rq, p, lead)) {
 		event = SCHED_SLICE_REFUSED_DEBT;
 	} else {
 		slice_begin(slice_rq_of(rq), p, SLICE_GRANT,
@@ -241,13 +240,23 @@ static u64 slice_wake_guard(struct task_struct *p)
  * Does @prev, which is on a bias, keep the CPU?  If not the bias is ended, and
  * @may_ask is cleared unless a grant may follow it.
  */
-static bool slice_continues(struct rq *rq, struct task_struct *prev, bool *may_ask)
+static bool slice_continues(struct rq *rq, struct task_struct *prev,
+			    struct task_struct *natural, bool *may_ask)
 {
 	struct slice_rq *sr = slice_rq_of(rq);
-	bool expired = !ktime_before(ktime_get(), sr->expires);
+	ktime_t firm = ktime_add_ns(sr->began, SLICE_FIRM_NS);
+	ktime_t expires = sr->expires;
+	bool expired;
 
-	if (*may_ask && !expired && slice_policy_allows(prev))
+	if (sr->hurried || (natural != prev && slice_wake_guard(natural)))
+		expires = min(expires, firm);
+	expired = !ktime_before(ktime_get(), expires);
+
+	if (*may_ask && !expired && slice_policy_allows(prev)) {
+		if (expires != sr->expires)
+			slice_arm(sr, expires);
 		return true;
+	}
 
 	if (sr->bias == SLICE_GRANT)
 		*may_ask = false;
@@ -256,59 +265,72 @@ static bool slice_continues(struct rq *rq, struct task_struct *prev, bool *may_a
 }
 
 /*
- * Who is to run in place of @natural, if anyone has asked?  A request that has
- * to wait for @natural's wake guard is kept, and the timer brings us back.
+ * Must @claimant wait, for patience or for @natural's wake guard?  If so the timer
+ * brings us back.  Even the fair class's own pick needs patience if it @displaces
+ * a task, since it is our asking for a pick that has brought that about.
  */
-static struct task_struct *slice_next(struct rq *rq, struct task_struct *natural,
-				      bool natural_yielded)
+static bool slice_must_wait(struct rq *rq, struct task_struct *claimant,
+			    struct task_struct *natural, bool guarded, bool displaces)
 {
-	struct slice_rq *sr = slice_rq_of(rq);
-	u64 guard;
+	s64 wait;
 
-	/* It got the CPU by way of the slow path. */
-	if (slice_donor(rq) == sr->wanted)
-		sr->wanted = NULL;
+	if (claimant == natural && !displaces)
+		return false;
 
-	if (!sr->wanted || sr->wanted == natural)
-		return natural;
-
-	if (!slice_may_borrow(rq, sr->wanted)) {
-		sr->wanted = NULL;
-		return natural;
-	}
-
-	guard = natural_yielded ? 0 : slice_wake_guard(natural);
-	if (guard) {
-		slice_arm(sr, guard);
-		return natural;
-	}
-	return sr->wanted;
+	wait = -slice_settle(rq);
+	if (guarded && !natural->slice.listed)
+		wait = max_t(s64, wait, slice_wake_guard(natural));
+	if (wait > 0)
+		slice_arm(slice_rq_of(rq), ktime_add_ns(ktime_get(), wait));
+	return wait > 0;
 }
 
 /* The slow half of slice_pick(). */
 static struct task_struct *slice_override(struct rq *rq, struct task_struct *natural)
 {
 	struct slice_rq *sr = slice_rq_of(rq);
-	struct task_struct *prev = slice_donor(rq), *next;
+	struct task_struct *prev = slice_donor(rq), *claimant, *next;
 	bool yielded = sr->yielded;
-	bool may_ask = !yielded && task_current(rq, prev) && slice_runnable(prev);
+	bool preempted = !yielded && task_current(rq, prev) && slice_runnable(prev);
+	bool may_ask = preempted, displaces;
+	u64 ns;
 
 	sr->yielded = false;
 	slice_charge(rq);
 
-	if (sr->bias && slice_continues(rq, prev, &may_ask))
+	if (sr->bias && slice_continues(rq, prev, natural, &may_ask))
 		return prev;
+	if (rq->nr_running == 1)
+		return natural;
 
-	next = slice_next(rq, natural, yielded && natural == prev);
-	if (next == prev || (may_ask && slice_grant(rq, prev)))
-		return prev;
-
-	if (next == sr->wanted) {
-		sr->wanted = NULL;
-		if (next != natural)
-			slice_begin(sr, next, SLICE_BORROW, sr->wanted_ns);
-		slice_event(next, SCHED_SLICE_BORROWED);
+	claimant = slice_first_claim(rq);
+	displaces = claimant && preempted && !prev->slice.listed;
+	if (claimant && slice_must_wait(rq, claimant, natural, !yielded || natural != prev,
+					displaces)) {
+		if (displaces && natural->slice.listed && slice_policy_allows(prev))
+			return prev;
+		claimant = NULL;
+		displaces = false;
 	}
+
+	next = claimant ?: natural;
+	if (next != prev && may_ask && slice_grant(rq, prev))
+		return prev;
+
+	if (next == natural && slice_take_turn(rq, next))
+		claimant = next;
+	ns = claimant ? slice_meet_claim(claimant, next != natural) : 0;
+	if (!ns)
+		return next;
+
+	slice_settle(rq);
+	sr->passing = next != natural;
+	sr->boosting = slice_turn_left(next) <= 0;
+	if (displaces) {
+		sr->patience -= SLICE_DISPLACE_NS;
+		sr->displaced = sr->passing;
+	}
+	slice_begin(sr, next, SLICE_BORROW, ns);
 	return next;
 }
 
@@ -320,8 +342,8 @@ struct task_struct *slice_pick(struct rq *rq, struct task_struct *natural)
 {
 	struct slice_rq *sr = slice_rq_of(rq);
 
-	if (likely(!sr->bias && !sr->wanted && !sr->yielded &&
-		   !slice_donor(rq)->slice.client))
+	if (likely(!sr->bias && !sr->yielded && list_empty(&sr->claims) &&
+		   !slice_donor(rq)->slice.client && !natural->slice.client))
 		return natural;
 
 	return slice_override(rq, natural);
@@ -343,16 +365,9 @@ void slice_put_prev(struct rq *rq, struct task_struct *prev,
 		resched_curr(rq);
 }
 
-void slice_dequeue(struct rq *rq, struct task_struct *p)
-{
-	struct slice_rq *sr = slice_rq_of(rq);
-
-	if (unlikely(sr->wanted == p))
-		sr->wanted = NULL;
-}
-
 void slice_yield(struct rq *rq)
 {
+	slice_drop_claim(slice_donor(rq));
 	slice_rq_of(rq)->yielded = true;
 }
 
@@ -364,29 +379,10 @@ void __init slice_init(void)
 		struct slice_rq *sr = per_cpu_ptr(&slice_rqs, cpu);
 
 		sr->cpu = cpu;
+		INIT_LIST_HEAD(&sr->claims);
 		hrtimer_setup(&sr->timer, slice_timer_fn, CLOCK_MONOTONIC,
 			      HRTIMER_MODE_ABS_PINNED_HARD);
 	}
-}
-
-/*
- * Core scheduling and sched_ext pick without asking slice_pick().  And though a
- * real-time task is never passed over, it can wake in the middle of one of the
- * context switches that borrowing adds.  Needs no lock.
- */
-static bool slice_unwelcome(struct rq *rq)
-{
-	return sched_core_enabled(rq) || scx_enabled() ||
-	       cpu_util_rt(rq) + cpu_util_dl(rq) >= SLICE_URGENT_UTIL;
-}
-
-#include "slice_spread.c"
-
-/* The current task wants another picked, at no cost to its own share. */
-static void slice_leave_cpu(struct rq *rq)
-{
-	slice_yield(rq);
-	resched_curr(rq);
 }
 
 /**
@@ -423,61 +419,3 @@ void sched_slice_give_back(void)
 	rq_unlock_irq(rq, &rf);
 }
 EXPORT_SYMBOL_FOR_KVM(sched_slice_give_back);
-
-/**
- * sched_slice_borrow - ask for a runnable task to be picked ahead of its turn
- * @p: the task, on any CPU and in any cgroup
- * @ns: for how long
- *
- * The caller is waiting for @p, and gives way if they share a CPU.  Unlike
- * yield_to(), this forfeits none of its share, whatever the outcome.  If @p
- * shares its CPU with another thread of its process, it may be moved first.
- */
-enum sched_slice_borrow sched_slice_borrow(struct task_struct *p, u64 ns)
-{
-	enum sched_slice_borrow result = SCHED_BORROW_REFUSED;
-	struct slice_rq *sr;
-	struct rq_flags rf;
-	struct rq *rq;
-
-	if (READ_ONCE(p->on_cpu) || !READ_ONCE(p->on_rq))
-		return SCHED_BORROW_NEEDLESS;
-	if (slice_unwelcome(task_rq(p)))
-		return SCHED_BORROW_REFUSED;
-
-	slice_spread(p);
-
-	rq = task_rq_lock(p, &rf);
-	sr = slice_rq_of(rq);
-
-	if (task_on_cpu(rq, p) || slice_donor(rq) == p || !task_is_runnable(p)) {
-		result = SCHED_BORROW_NEEDLESS;
-		goto unlock;
-	}
-	if (slice_unwelcome(rq) || !slice_runnable(p) ||
-	    rq->nr_running != rq->cfs.h_nr_queued)
-		goto unlock;
-
-	update_rq_clock(rq);
-	slice_charge(rq);
-	if (!slice_may_borrow(rq, p))
-		goto unlock;
-
-	/* The end of a bias brings a new pick, and so does an earlier request. */
-	if (task_current(rq, current))
-		slice_leave_cpu(rq);
-	else if (!sr->bias && !sr->wanted)
-		resched_curr(rq);
-
-	/* A CPU takes one request at a time. */
-	if (!sr->wanted) {
-		sr->wanted = p;
-		sr->wanted_ns = min(ns, SCHED_SLICE_MAX_BORROW_NS);
-	}
-	if (sr->wanted == p)
-		result = SCHED_BORROW_ACCEPTED;
-unlock:
-	task_rq_unlock(rq, p, &rf);
-	return result;
-}
-EXPORT_SYMBOL_FOR_KVM(sched_slice_borrow);

@@ -8,19 +8,14 @@
 struct task_struct *slice_pick(struct rq *rq, struct task_struct *natural);
 void slice_put_prev(struct rq *rq, struct task_struct *prev,
 		    struct task_struct *next);
-void slice_dequeue(struct rq *rq, struct task_struct *p);
+void slice_enqueue(struct rq *rq, struct task_struct *p, int flags);
+void slice_dequeue(struct rq *rq, struct task_struct *p, int flags);
 void slice_yield(struct rq *rq);
 void slice_init(void);
 
 static inline void slice_fork(struct task_struct *p)
 {
 	memset(&p->slice, 0, sizeof(p->slice));
-}
-
-static inline void slice_enqueue(struct task_struct *p, int flags)
-{
-	if (flags & (ENQUEUE_WAKEUP | ENQUEUE_DELAYED))
-		p->slice.woke_at = p->se.sum_exec_runtime;
 }
 
 #else
@@ -33,11 +28,11 @@ static inline struct task_struct *slice_pick(struct rq *rq,
 
 static inline void slice_put_prev(struct rq *rq, struct task_struct *prev,
 				  struct task_struct *next) { }
-static inline void slice_dequeue(struct rq *rq, struct task_struct *p) { }
+static inline void slice_enqueue(struct rq *rq, struct task_struct *p, int flags) { }
+static inline void slice_dequeue(struct rq *rq, struct task_struct *p, int flags) { }
 static inline void slice_yield(struct rq *rq) { }
 static inline void slice_init(void) { }
 static inline void slice_fork(struct task_struct *p) { }
-static inline void slice_enqueue(struct task_struct *p, int flags) { }
 
 #endif /* CONFIG_SCHED_SLICE */
 #endif /* _KERNEL_SCHED_SLICE_H */

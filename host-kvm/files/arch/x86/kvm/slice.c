@@ -151,6 +151,11 @@ void kvm_slice_update(struct kvm_vcpu *vcpu)
 	struct kvm_vcpu_slice *slice = &vcpu->arch.slice;
 	bool granted = READ_ONCE(slice->granted);
 
+	if (READ_ONCE(slice->leads)) {
+		WRITE_ONCE(slice->leads, false);
+		kvm_boost_co_start(vcpu);
+	}
+
 	if (!(slice->msr_val & KVM_SLICE_ENABLED))
 		return;
 
@@ -340,6 +345,21 @@ static void kvm_slice_event(struct sched_slice_client *client,
 	case SCHED_SLICE_BORROWED:
 		vcpu->stat.borrowed_runs++;
 		break;
+	case SCHED_SLICE_BOOSTED:
+		vcpu->stat.wake_boosts++;
+		vcpu->stat.io_thread_boosts += sched_slice_take_boosts(vcpu->arch.slice.process);
+		break;
+	case SCHED_SLICE_BOOST_REFUSED:
+		vcpu->stat.wake_boosts_refused++;
+		break;
+	case SCHED_SLICE_TURN_BEGUN:
+		vcpu->stat.co_starts++;
+		WRITE_ONCE(vcpu->arch.slice.leads, true);
+		kvm_make_request(KVM_REQ_SLICE_UPDATE, vcpu);
+		break;
+	case SCHED_SLICE_TURN_JOINED:
+		vcpu->stat.co_started_runs++;
+		break;
 	}
 
 	if (granted != vcpu->arch.slice.granted) {
@@ -351,6 +371,10 @@ static void kvm_slice_event(struct sched_slice_client *client,
 void kvm_slice_run_begin(struct kvm_vcpu *vcpu)
 {
 	struct kvm_vcpu_slice *slice = &vcpu->arch.slice;
+
+	if (unlikely(!slice->process))
+		kvm_boost_first_run(vcpu);
+	vcpu->stat.io_thread_boosts += sched_slice_take_boosts(slice->process);
 
 	slice->client.request = kvm_slice_request;
 	slice->client.event = kvm_slice_event;

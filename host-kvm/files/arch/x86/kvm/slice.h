@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* KVM's hooks into slice extension (slice.c) and ranked yield (yield.c). */
+/* KVM's hooks into slice.c, yield.c and boost.c. */
 #ifndef ARCH_X86_KVM_SLICE_H
 #define ARCH_X86_KVM_SLICE_H
 
@@ -36,6 +36,25 @@ void __kvm_slice_exit_done(struct kvm_vcpu *vcpu);
 void kvm_yield_exit_done(struct kvm_vcpu *vcpu, u8 todo);
 bool kvm_yield_hypercall(struct kvm_vcpu *vcpu, bool waiting);
 
+typedef enum sched_slice_borrow (*kvm_slice_claim_fn)(struct task_struct *task, u64 ns);
+enum sched_slice_borrow kvm_slice_claim(struct kvm_vcpu *target, kvm_slice_claim_fn claim,
+					u64 ns);
+
+extern bool kvm_ranked_yield;
+extern const struct kernel_param_ops kvm_boost_switch_ops;
+
+void kvm_boost_first_run(struct kvm_vcpu *vcpu);
+void kvm_boost_vcpu_destroy(struct kvm_vcpu *vcpu);
+void __kvm_boost_interrupted(struct kvm_vcpu *vcpu);
+void kvm_boost_waited(void);
+void kvm_boost_co_start(struct kvm_vcpu *vcpu);
+
+static inline void kvm_boost_interrupted(struct kvm_vcpu *vcpu)
+{
+	if (READ_ONCE(vcpu->preempted))
+		__kvm_boost_interrupted(vcpu);
+}
+
 /* An exit has been handled in full, and the vCPU stays in KVM_RUN. */
 static inline void kvm_slice_exit_done(struct kvm_vcpu *vcpu)
 {
@@ -53,6 +72,8 @@ static inline void kvm_slice_run_end(struct kvm_vcpu *vcpu) { }
 static inline void kvm_slice_update(struct kvm_vcpu *vcpu) { }
 static inline void kvm_slice_preempted(struct kvm_vcpu *vcpu) { }
 static inline void kvm_slice_exit_done(struct kvm_vcpu *vcpu) { }
+static inline void kvm_boost_vcpu_destroy(struct kvm_vcpu *vcpu) { }
+static inline void kvm_boost_interrupted(struct kvm_vcpu *vcpu) { }
 
 static inline bool kvm_yield_hypercall(struct kvm_vcpu *vcpu, bool waiting)
 {

@@ -17,22 +17,20 @@
 #include "slice_trace.h"
 #include "x86.h"
 
-/* Long enough to answer an interrupt. */
-#define YIELD_ANSWER_NS		(50 * NSEC_PER_USEC)
 /* After a refusal, the target's runqueue is left alone for this long. */
 #define YIELD_RETRY_NS		(100 * NSEC_PER_USEC)
 /* The most vCPUs that one exit may ask for, besides the one that it names. */
 #define YIELD_MAX_TARGETS	8
 
-static bool __read_mostly ranked_yield = true;
-module_param(ranked_yield, bool, 0644);
+bool __read_mostly kvm_ranked_yield = true;
+module_param_cb(ranked_yield, &kvm_boost_switch_ops, &kvm_ranked_yield, 0644);
 MODULE_PARM_DESC(ranked_yield, "Rank the targets of directed yield and lend them a CPU");
 
 static unsigned int __read_mostly borrow_ns = SCHED_SLICE_MAX_BORROW_NS;
 
 static int set_borrow_ns(const char *val, const struct kernel_param *kp)
 {
-	return param_set_uint_minmax(val, kp, YIELD_ANSWER_NS, SCHED_SLICE_MAX_BORROW_NS);
+	return param_set_uint_minmax(val, kp, SCHED_SLICE_ANSWER_NS, SCHED_SLICE_MAX_BORROW_NS);
 }
 
 static const struct kernel_param_ops borrow_ns_ops = {
@@ -129,12 +127,13 @@ static u64 run_length(struct kvm_vcpu *me, struct kvm_vcpu *target)
 {
 	if (has_interrupt_pending(target) &&
 	    (READ_ONCE(target->cpu) == me->cpu || shares_cpu_with_sibling(target)))
-		return YIELD_ANSWER_NS;
+		return SCHED_SLICE_ANSWER_NS;
 	return READ_ONCE(borrow_ns);
 }
 
-/* Asks for a borrowed run for whichever thread last ran @target. */
-static enum sched_slice_borrow borrow_for(struct kvm_vcpu *me, struct kvm_vcpu *target)
+/* Calls @claim for whichever thread last ran @target, unless it was just refused. */
+enum sched_slice_borrow kvm_slice_claim(struct kvm_vcpu *target, kvm_slice_claim_fn claim,
+					u64 ns)
 {
 	u64 *retry_at = &target->arch.slice.retry_at;
 	enum sched_slice_borrow result;
@@ -149,12 +148,23 @@ static enum sched_slice_borrow borrow_for(struct kvm_vcpu *me, struct kvm_vcpu *
 	if (!task)
 		return SCHED_BORROW_NEEDLESS;
 
-	result = sched_slice_borrow(task, run_length(me, target));
+	result = claim(task, ns);
 	put_task_struct(task);
 
 	if (result == SCHED_BORROW_REFUSED)
 		WRITE_ONCE(*retry_at, now + YIELD_RETRY_NS);
 	return result;
+}
+
+/*
+ * Not if @me waits for a kernel's lock, which vCPUs that run together only contend
+ * for more, nor if they cannot run together.
+ */
+static bool should_run_together(struct kvm_vcpu *me, struct kvm_vcpu *target)
+{
+	return me->arch.slice.spinning &&
+	       (me->arch.slice.spinning_in_user || has_interrupt_pending(target)) &&
+	       !shares_cpu_with_sibling(target);
 }
 
 static bool yield_to_vcpu(struct kvm_vcpu *me, struct kvm_vcpu *target,
@@ -164,9 +174,12 @@ static bool yield_to_vcpu(struct kvm_vcpu *me, struct kvm_vcpu *target,
 	bool accepted;
 
 	cond_resched();
-	result = borrow_for(me, target);
+	result = kvm_slice_claim(target, sched_slice_borrow, run_length(me, target));
 	if (result == SCHED_BORROW_NEEDLESS)
 		return false;
+
+	if (should_run_together(me, target))
+		kvm_boost_waited();
 
 	accepted = result == SCHED_BORROW_ACCEPTED;
 	trace_kvm_ranked_yield(me->vcpu_id, target->vcpu_id, rank, accepted);
@@ -264,8 +277,9 @@ void kvm_yield_exit_done(struct kvm_vcpu *me, u8 todo)
 	bool spinning = todo & ~KVM_SLICE_TODO_GIVE_BACK;
 
 	WRITE_ONCE(me->arch.slice.spinning, spinning);
+	me->arch.slice.spinning_in_user = todo & KVM_SLICE_TODO_SPIN_USER;
 
-	if (!READ_ONCE(ranked_yield) || (!spinning && !halted_and_may_be_waiting(me)))
+	if (!READ_ONCE(kvm_ranked_yield) || (!spinning && !halted_and_may_be_waiting(me)))
 		return;
 
 	me->stat.ranked_yield_attempts++;
@@ -288,7 +302,7 @@ void kvm_yield_exit_done(struct kvm_vcpu *me, u8 todo)
  */
 bool kvm_yield_hypercall(struct kvm_vcpu *vcpu, bool waiting)
 {
-	if (!READ_ONCE(ranked_yield))
+	if (!READ_ONCE(kvm_ranked_yield))
 		return false;
 
 	if (waiting)
@@ -300,7 +314,7 @@ bool kvm_arch_vcpu_on_spin(struct kvm_vcpu *vcpu, bool in_kernel)
 {
 	vcpu->stat.pause_exits++;
 
-	if (!READ_ONCE(ranked_yield))
+	if (!READ_ONCE(kvm_ranked_yield))
 		return false;
 
 	vcpu->arch.slice.todo |= in_kernel ? KVM_SLICE_TODO_SPIN_KERNEL :

@@ -12,24 +12,30 @@
 /* Longer requests are cut to these. */
 #define SCHED_SLICE_MAX_GRANT_NS	(100 * NSEC_PER_USEC)
 #define SCHED_SLICE_MAX_BORROW_NS	(500 * NSEC_PER_USEC)
+/* Long enough to answer an interrupt. */
+#define SCHED_SLICE_ANSWER_NS		(50 * NSEC_PER_USEC)
 
 enum sched_slice_event {
 	SCHED_SLICE_GRANTED,
 	SCHED_SLICE_RETURNED,		/* the section ended in time */
 	SCHED_SLICE_EXPIRED,
 	SCHED_SLICE_REVOKED,		/* by a higher class, a quota or sleep */
-	SCHED_SLICE_REFUSED_DEBT,
+	SCHED_SLICE_REFUSED_DEBT,	/* too far ahead of its share */
 	SCHED_SLICE_REFUSED_BACKOFF,
 	SCHED_SLICE_REFUSED_POLICY,	/* throttled, or of idle priority */
-	SCHED_SLICE_BORROWED,
+	SCHED_SLICE_BORROWED,		/* it runs because it is waited for */
+	SCHED_SLICE_BOOSTED,		/* because it has been given work */
+	SCHED_SLICE_BOOST_REFUSED,
+	SCHED_SLICE_TURN_BEGUN,		/* its siblings may join its turn */
+	SCHED_SLICE_TURN_JOINED,	/* it runs in a sibling's turn */
 };
 
 /**
  * struct sched_slice_client - speaks for one task
  * @request: the task, which is current, is about to be preempted: return how
  *	many nanoseconds more it asks for, or zero
- * @event: reports what became of a request or of sched_slice_borrow(); the
- *	task is current, or about to be
+ * @event: reports what became of a request or a claim; the task is not running
+ *	on any other CPU
  *
  * Both are called with the runqueue locked and interrupts off.
  */
@@ -48,5 +54,12 @@ enum sched_slice_borrow {
 void sched_slice_attach(struct sched_slice_client *client);
 void sched_slice_give_back(void);
 enum sched_slice_borrow sched_slice_borrow(struct task_struct *p, u64 ns);
+enum sched_slice_borrow sched_slice_boost(struct task_struct *p);
+enum sched_slice_borrow sched_slice_join_turn(struct task_struct *p);
+
+void sched_slice_widen(struct task_struct *p, int vcpus);
+void sched_slice_boost_wakeups(bool on);
+void sched_slice_waited(void);
+unsigned int sched_slice_take_boosts(struct task_struct *p);
 
 #endif /* _LINUX_SCHED_SLICE_H */

@@ -7,23 +7,45 @@
 struct sched_slice_client;
 
 /**
- * struct sched_slice - a task's account of biased picks, under its rq lock
+ * struct sched_slice - a task's part in biased picks, under its rq lock
  * @client: who speaks for the task; written by the task itself
- * @debt: nanoseconds run on a bias beyond the fair share, and not yet repaid
- * @repaid_until: the task's total wait when @debt was last brought up to date
+ * @node: on its CPU's list of claims, while @listed
+ * @claim_until: the sum_exec_runtime up to which it asks to run ahead of its turn
+ * @turn_ends: until when it asks to run together with its group
  * @woke_at: sum_exec_runtime at the last wake-up
+ * @reason: for @claim_until, an enum slice_reason
  * @overruns: grants in a row that expired
  * @refusals: requests still to be refused because of them
- * @exhausted: a limit was reached; nothing is borrowed until all is repaid
+ * @listed: see @node
+ * @served: the claim has been met or refused at least once
+ * @exhausted: it got as far ahead of its share as it may, and has not caught up
  */
 struct sched_slice {
 	struct sched_slice_client	*client;
-	u64				debt;
-	u64				repaid_until;
+	struct list_head		node;
+	u64				claim_until;
+	ktime_t				turn_ends;
 	u64				woke_at;
+	u8				reason;
 	u8				overruns;
 	u8				refusals;
+	bool				listed;
+	bool				served;
 	bool				exhausted;
+};
+
+/**
+ * struct sched_slice_group - a process that runs a VM; no lock covers it
+ * @width: its vCPUs, or zero in any other process
+ * @clientless_boosts: wake-ups boosted in threads without a client
+ * @waited_at: when one of its threads last waited for another
+ * @turn_ends: when its latest common turn does
+ */
+struct sched_slice_group {
+	atomic_t	width;
+	atomic_t	clientless_boosts;
+	ktime_t		waited_at;
+	ktime_t		turn_ends;
 };
 
 #endif /* _LINUX_SCHED_SLICE_TYPES_H */

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Ranked directed yield.  Needs kvm.ranked_yield, PAUSE exits and two CPUs. */
-#include <signal.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 
 #include "apic.h"
 #include "slice.h"
@@ -205,6 +202,7 @@ static void test_vcpu_preempted_in_a_new_vmm_thread(void)
 	slice_vm_create(&t, 2, guest_second_exits, false);
 	/* The first thread to run it is gone before anybody yields. */
 	run_vcpu_on(&t, 1, t.vcpus[1]);
+	usleep(10000);
 
 	start_on(&t, 1, run_hog, NULL);
 	start_on(&t, 0, run_vcpu, t.vcpus[0]);
@@ -294,19 +292,6 @@ static void *run_stacked(void *arg)
 	return run_vcpu(vcpu);
 }
 
-static pid_t fork_hog(void)
-{
-	pid_t child = fork();
-
-	TEST_ASSERT(child >= 0, "Cannot fork");
-	if (!child) {
-		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		burn();
-		_exit(0);
-	}
-	return child;
-}
-
 /* The 39th field of a task's stat; the second ends with the last bracket. */
 static int cpu_of(pid_t task)
 {
@@ -340,7 +325,7 @@ static void test_stacked_vcpus_are_parted(void)
 	CPU_OR(&both, &cpus[0], &cpus[1]);
 	slice_vm_create(&t, 2, guest_first_names_the_second, true);
 	for (i = 0; i < 2; i++)
-		stacked[2 + i] = fork_hog();
+		stacked[2 + i] = fork_on(1, burn);
 	for (i = 0; i < 2; i++)
 		start_on(&t, 0, run_stacked, t.vcpus[i]);
 	AWAIT(READ_ONCE(stacked[0]) && READ_ONCE(stacked[1]));
@@ -357,10 +342,8 @@ static void test_stacked_vcpus_are_parted(void)
 		parted += cpu_of(stacked[0]) != cpu_of(stacked[1]);
 	}
 
-	for (i = 2; i < 4; i++) {
-		kill(stacked[i], SIGKILL);
-		waitpid(stacked[i], NULL, 0);
-	}
+	for (i = 2; i < 4; i++)
+		end_process(stacked[i]);
 	finish(&t);
 	TEST_ASSERT(parted >= 6, "The vCPUs were parted in %d rounds of 8", parted);
 }

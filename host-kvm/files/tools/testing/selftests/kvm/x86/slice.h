@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the tests of slice extension and ranked yield share. */
+/* What the tests of slice extension, ranked yield and wake boost share. */
 #ifndef SELFTEST_KVM_SLICE_H
 #define SELFTEST_KVM_SLICE_H
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <asm/kvm_slice.h>
 #include <linux/kvm_para.h>
 
@@ -18,6 +21,8 @@
 /* One page of records, in a memslot of its own, mapped at its own address. */
 #define RECORD_SLOT	10
 #define RECORD_GPA	0xc0000000ULL
+
+#define CGROUP_ROOT	"/sys/fs/cgroup"
 
 #define MAX_THREADS	8
 #define CASE_TIMEOUT_S	15
@@ -158,6 +163,45 @@ static inline void run_vcpu_on(struct slice_vm *t, int nth, struct kvm_vcpu *vcp
 {
 	pthread_join(start_on(t, nth, run_vcpu, vcpu), NULL);
 	t->nr_threads--;
+}
+
+/* Runs @fn in a process of its own, which shares nothing with our VM's. */
+static inline pid_t fork_on(int nth, void (*fn)(void))
+{
+	cpu_set_t one = nth_cpu(nth);
+	pid_t child = fork();
+
+	TEST_ASSERT(child >= 0, "Cannot fork");
+	if (!child) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		WRITE_ONCE(stop, false);
+		fn();
+		_exit(0);
+	}
+	sched_setaffinity(child, sizeof(one), &one);
+	return child;
+}
+
+static inline void end_process(pid_t child)
+{
+	kill(child, SIGKILL);
+	waitpid(child, NULL, 0);
+}
+
+static inline s64 clock_ns(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return timespec_to_ns(now);
+}
+
+static inline s64 cpu_time_ns(pthread_t thread)
+{
+	clockid_t clock;
+
+	pthread_getcpuclockid(thread, &clock);
+	return clock_ns(clock);
 }
 
 static inline void stop_threads(struct slice_vm *t)

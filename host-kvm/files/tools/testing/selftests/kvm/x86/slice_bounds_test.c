@@ -9,7 +9,6 @@
 #include "apic.h"
 #include "slice.h"
 
-#define CGROUP_ROOT	"/sys/fs/cgroup"
 #define CGROUP_TEST	CGROUP_ROOT "/slice_bounds_test"
 
 /* Allowed for the timer's interrupt to stop the guest. */
@@ -117,22 +116,6 @@ static void start_hostile(struct slice_vm *t, int nr_vcpus, enum abuse abuse)
 		AWAIT(vcpu_get_stat(t->vcpus[1], slice_grants) > 0);
 	if (abuse & BOOSTS)
 		AWAIT(vcpu_get_stat(t->vcpus[1], borrowed_runs) >= 10);
-}
-
-static s64 clock_ns(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return timespec_to_ns(now);
-}
-
-static s64 cpu_time_ns(pthread_t thread)
-{
-	clockid_t clock;
-
-	pthread_getcpuclockid(thread, &clock);
-	return clock_ns(clock);
 }
 
 /* Of the time that the hog and the vCPUs beside it get, the hog's percentage. */

@@ -1,0 +1,395 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Claims: the reasons for which a task asks to run ahead of its turn.  Included
+ * by slice.c, which meets a CPU's claims round-robin.
+ *
+ * A claim is for an amount of CPU time, or for the rest of a turn that the vCPUs
+ * of a VM take together.  It follows its task to another CPU, and lapses when the
+ * task sleeps or yields.
+ */
+
+/* A task that has been woken claims this much, in several borrowed runs. */
+#define CLAIM_WOKEN_NS		(4 * NSEC_PER_MSEC)
+/* Less than this is not worth a context switch. */
+#define CLAIM_MIN_NS		(30 * NSEC_PER_USEC)
+/* A VM takes its turns together for this long after it has waited for itself. */
+#define CLAIM_TOGETHER_NS	(32 * NSEC_PER_MSEC)
+/* One pick looks at this many claims. */
+#define CLAIM_MAX_SEARCH	8
+
+enum slice_reason { CLAIM_WAITED_FOR, CLAIM_GIVEN_WORK, CLAIM_TURN };
+
+static bool __read_mostly slice_boosts_wakeups;
+
+static s64 slice_turn_left(struct task_struct *p)
+{
+	return p->slice.turn_ends ? ktime_sub(p->slice.turn_ends, ktime_get()) : 0;
+}
+
+/* How long a borrowed run @p's claim is good for; zero if it is spent. */
+static u64 slice_claim_left(struct task_struct *p)
+{
+	s64 ns = p->slice.claim_until - p->se.sum_exec_runtime;
+
+	ns = max(min_t(s64, ns, SCHED_SLICE_MAX_BORROW_NS), slice_turn_left(p));
+	return ns >= CLAIM_MIN_NS ? ns : 0;
+}
+
+static void slice_list(struct rq *rq, struct task_struct *p)
+{
+	if (!p->slice.listed)
+		list_add_tail(&p->slice.node, &slice_rq_of(rq)->claims);
+	p->slice.listed = true;
+}
+
+static void slice_unlist(struct task_struct *p)
+{
+	if (p->slice.listed)
+		list_del(&p->slice.node);
+	p->slice.listed = false;
+}
+
+static void slice_claim_last(struct rq *rq, struct task_struct *p)
+{
+	if (p->slice.listed)
+		list_move_tail(&p->slice.node, &slice_rq_of(rq)->claims);
+}
+
+static void slice_drop_claim(struct task_struct *p)
+{
+	slice_unlist(p);
+	p->slice.claim_until = 0;
+	p->slice.turn_ends = 0;
+}
+
+/* Adds to @p's claim: @ns of CPU time, or for CLAIM_TURN the turn that ends then. */
+static void slice_add_claim(struct rq *rq, struct task_struct *p,
+			    enum slice_reason reason, u64 ns)
+{
+	struct sched_slice *account = &p->slice;
+
+	if (reason == CLAIM_TURN)
+		account->turn_ends = ns;
+	else
+		account->claim_until = max(account->claim_until, p->se.sum_exec_runtime + ns);
+
+	if (!account->listed || account->served) {
+		account->reason = reason;
+		account->served = false;
+	}
+	slice_list(rq, p);
+}
+
+/*
+ * A boost goes on beyond its first run only while that leaves half of the task's
+ * allowance, which it needs if its siblings come to wait for it.
+ */
+static bool slice_may_renew(struct rq *rq, struct task_struct *p)
+{
+	return p->slice.reason != CLAIM_GIVEN_WORK || !p->slice.served ||
+	       slice_turn_left(p) > 0 ||
+	       slice_within_share(rq, p, sysctl_sched_base_slice / 2);
+}
+
+/* The first task on @rq whose claim may be met. */
+static struct task_struct *slice_first_claim(struct rq *rq)
+{
+	struct list_head *claims = &slice_rq_of(rq)->claims;
+	struct task_struct *p, *first_refused = NULL;
+
+	for (int i = 0; i < CLAIM_MAX_SEARCH && !list_empty(claims); i++) {
+		p = list_first_entry(claims, struct task_struct, slice.node);
+		if (p == first_refused)
+			break;
+
+		if (!slice_runnable(p) || !slice_claim_left(p)) {
+			slice_drop_claim(p);
+			continue;
+		}
+		if (slice_may_borrow(rq, p) && slice_may_renew(rq, p))
+			return p;
+
+		/* Work stays to be done, but whoever waits for @p will ask again. */
+		if (p->slice.reason != CLAIM_GIVEN_WORK) {
+			slice_drop_claim(p);
+			continue;
+		}
+		if (!p->slice.served)
+			slice_event(p, SCHED_SLICE_BOOST_REFUSED);
+		p->slice.served = true;
+		first_refused = first_refused ?: p;
+		slice_claim_last(rq, p);
+	}
+	return NULL;
+}
+
+/* @p is picked for its claim, @early or not.  Returns the length of its bias. */
+static u64 slice_meet_claim(struct task_struct *p, bool early)
+{
+	static const enum sched_slice_event events[] = {
+		[CLAIM_WAITED_FOR]	= SCHED_SLICE_BORROWED,
+		[CLAIM_GIVEN_WORK]	= SCHED_SLICE_BOOSTED,
+		[CLAIM_TURN]		= SCHED_SLICE_TURN_JOINED,
+	};
+	struct sched_slice *account = &p->slice;
+
+	if (!account->served) {
+		if (!READ_ONCE(account->client) && account->reason == CLAIM_GIVEN_WORK)
+			atomic_inc(&slice_group(p)->clientless_boosts);
+		slice_event(p, events[account->reason]);
+		account->served = true;
+	}
+
+	/* Its own turn has come, which is all that a waiter wanted. */
+	if (!early && account->reason == CLAIM_WAITED_FOR && slice_turn_left(p) <= 0 &&
+	    (s64)(account->claim_until - p->se.sum_exec_runtime) <= SCHED_SLICE_MAX_BORROW_NS)
+		slice_drop_claim(p);
+
+	return slice_claim_left(p);
+}
+
+/*
+ * @p is the fair class's own pick.  If its VM has lately waited for itself, this
+ * turn is one for all of its vCPUs, and ends for all of them at once.
+ */
+static bool slice_take_turn(struct rq *rq, struct task_struct *p)
+{
+	struct sched_slice_group *group = slice_group(p);
+	ktime_t waited_at = READ_ONCE(group->waited_at), now, ends;
+
+	if (!waited_at || !READ_ONCE(p->slice.client))
+		return false;
+
+	now = ktime_get();
+	if (ktime_sub(now, waited_at) > CLAIM_TOGETHER_NS || slice_unwelcome(rq) ||
+	    !slice_may_borrow(rq, p))
+		return false;
+
+	/* If two CPUs race here, both begin a turn, and the two all but coincide. */
+	ends = READ_ONCE(group->turn_ends);
+	if (ktime_sub(ends, now) < CLAIM_MIN_NS) {
+		ends = ktime_add_ns(now, sysctl_sched_base_slice);
+		WRITE_ONCE(group->turn_ends, ends);
+		slice_event(p, SCHED_SLICE_TURN_BEGUN);
+	}
+
+	if (!p->slice.listed)
+		p->slice.served = true;
+	p->slice.turn_ends = ends;
+	slice_list(rq, p);
+	return true;
+}
+
+/* Asks for a pick on behalf of a task that has been given work. */
+static void slice_hurry(struct rq *rq)
+{
+	struct slice_rq *sr = slice_rq_of(rq);
+
+	if (slice_donor(rq)->sched_class != &fair_sched_class || (sr->bias && sr->hurried))
+		return;
+
+	sr->hurried = true;
+	resched_curr(rq);
+}
+
+void slice_enqueue(struct rq *rq, struct task_struct *p, int flags)
+{
+	bool woken = flags & (ENQUEUE_WAKEUP | ENQUEUE_DELAYED);
+
+	if (woken)
+		p->slice.woke_at = p->se.sum_exec_runtime;
+	if (likely(!slice_width(p)) || slice_unwelcome(rq))
+		return;
+
+	if (woken && READ_ONCE(slice_boosts_wakeups) && p->policy == SCHED_NORMAL)
+		slice_add_claim(rq, p, CLAIM_GIVEN_WORK, CLAIM_WOKEN_NS);
+	else if (slice_claim_left(p))
+		slice_list(rq, p);
+	else
+		return;
+
+	if (slice_donor(rq) != p)
+		slice_hurry(rq);
+}
+
+void slice_dequeue(struct rq *rq, struct task_struct *p, int flags)
+{
+	slice_pay_fee(rq, p);
+	if (flags & DEQUEUE_SLEEP)
+		slice_drop_claim(p);
+	else
+		slice_unlist(p);
+}
+
+/* The current task wants another picked, at no cost to its own share. */
+static void slice_leave_cpu(struct rq *rq)
+{
+	slice_claim_last(rq, current);
+	slice_rq_of(rq)->yielded = true;
+	resched_curr(rq);
+}
+
+/* Is a task other than @p waiting on @rq for a claim that could be met? */
+static bool slice_others_claim(struct rq *rq, struct task_struct *p)
+{
+	struct task_struct *other;
+	int searched = 0;
+
+	list_for_each_entry(other, &slice_rq_of(rq)->claims, slice.node) {
+		if (++searched > CLAIM_MAX_SEARCH ||
+		    (other != p && other != slice_donor(rq) && !other->slice.served))
+			return true;
+	}
+	return false;
+}
+
+/* Does another vCPU of @p's VM want @rq too? */
+static bool slice_is_stacked(struct rq *rq, struct task_struct *p)
+{
+	struct task_struct *other;
+	int searched = 0;
+
+	list_for_each_entry(other, &rq->cfs_tasks, se.group_node) {
+		if (other != p && same_thread_group(p, other) &&
+		    READ_ONCE(other->slice.client) && !other->se.sched_delayed)
+			return true;
+		if (++searched == CLAIM_MAX_SEARCH)
+			break;
+	}
+	return false;
+}
+
+/* Makes a claim for @p, which is on any CPU and in any cgroup. */
+static enum sched_slice_borrow slice_claim_for(struct task_struct *p,
+					       enum slice_reason reason, u64 ns)
+{
+	struct slice_rq *sr;
+	bool running, first;
+	struct rq *rq;
+
+	/* A turn also keeps a running task from stopping before its siblings. */
+	if (!READ_ONCE(p->on_rq) || (reason != CLAIM_TURN && READ_ONCE(p->on_cpu)))
+		return SCHED_BORROW_NEEDLESS;
+	if (slice_unwelcome(task_rq(p)))
+		return SCHED_BORROW_REFUSED;
+
+	if (!READ_ONCE(p->on_cpu))
+		slice_spread(p);
+
+	CLASS(task_rq_lock, locked)(p);
+	rq = locked.rq;
+	sr = slice_rq_of(rq);
+	running = task_on_cpu(rq, p) || slice_donor(rq) == p;
+
+	if (!task_is_runnable(p) || (running && (reason != CLAIM_TURN || rq->nr_running == 1)))
+		return SCHED_BORROW_NEEDLESS;
+	if (slice_unwelcome(rq) || !slice_runnable(p) || rq->nr_running != rq->cfs.h_nr_queued)
+		return SCHED_BORROW_REFUSED;
+
+	update_rq_clock(rq);
+	slice_charge(rq);
+	if (!slice_may_borrow(rq, p))
+		return SCHED_BORROW_REFUSED;
+
+	/* A CPU takes one waiter's request at a time. */
+	if (reason == CLAIM_WAITED_FOR && !p->slice.listed && slice_others_claim(rq, p)) {
+		if (task_current(rq, current))
+			slice_leave_cpu(rq);
+		return SCHED_BORROW_REFUSED;
+	}
+
+	/* That one may owe an answer as well, or be waiting for this one's. */
+	if (reason == CLAIM_GIVEN_WORK && slice_is_stacked(rq, p))
+		ns = SCHED_SLICE_ANSWER_NS;
+
+	/* The end of a bias brings a new pick, and so does a claim that is waiting. */
+	first = !p->slice.listed || p->slice.served;
+	slice_add_claim(rq, p, reason, ns);
+	if (reason == CLAIM_WAITED_FOR && task_current(rq, current))
+		slice_leave_cpu(rq);
+	else if (reason == CLAIM_GIVEN_WORK && first)
+		slice_hurry(rq);
+	else if (!sr->bias && first)
+		resched_curr(rq);
+	return SCHED_BORROW_ACCEPTED;
+}
+
+/**
+ * sched_slice_borrow - ask for a runnable task to be picked ahead of its turn
+ * @p: the task, on any CPU and in any cgroup
+ * @ns: for how long
+ *
+ * The caller is waiting for @p, and gives way if they share a CPU.  Unlike
+ * yield_to(), this forfeits none of its share, whatever the outcome.  If @p
+ * shares its CPU with another thread of its process, it may be moved first.
+ */
+enum sched_slice_borrow sched_slice_borrow(struct task_struct *p, u64 ns)
+{
+	return slice_claim_for(p, CLAIM_WAITED_FOR, min(ns, SCHED_SLICE_MAX_BORROW_NS));
+}
+EXPORT_SYMBOL_FOR_KVM(sched_slice_borrow);
+
+/**
+ * sched_slice_boost - say that a preempted task has been given work
+ * @p: the task
+ *
+ * Any context that may wake a task may call this.
+ */
+enum sched_slice_borrow sched_slice_boost(struct task_struct *p)
+{
+	if (READ_ONCE(p->policy) != SCHED_NORMAL)
+		return SCHED_BORROW_REFUSED;
+
+	return slice_claim_for(p, CLAIM_GIVEN_WORK, SCHED_SLICE_MAX_BORROW_NS);
+}
+EXPORT_SYMBOL_FOR_KVM(sched_slice_boost);
+
+/**
+ * sched_slice_join_turn - ask for a task to run for the rest of the caller's turn
+ * @p: the task
+ *
+ * For a client that has been told SCHED_SLICE_TURN_BEGUN.
+ */
+enum sched_slice_borrow sched_slice_join_turn(struct task_struct *p)
+{
+	ktime_t ends = READ_ONCE(slice_group(current)->turn_ends);
+
+	if (ktime_sub(ends, ktime_get()) < CLAIM_MIN_NS || READ_ONCE(p->slice.turn_ends) == ends)
+		return SCHED_BORROW_NEEDLESS;
+
+	return slice_claim_for(p, CLAIM_TURN, ends);
+}
+EXPORT_SYMBOL_FOR_KVM(sched_slice_join_turn);
+
+/**
+ * sched_slice_waited - say that the current task is waiting for another of its VM
+ */
+void sched_slice_waited(void)
+{
+	WRITE_ONCE(slice_group(current)->waited_at, ktime_get());
+}
+EXPORT_SYMBOL_FOR_KVM(sched_slice_waited);
+
+/**
+ * sched_slice_boost_wakeups - choose whether a VM's threads make a claim when they wake
+ * @on: true if so
+ */
+void sched_slice_boost_wakeups(bool on)
+{
+	WRITE_ONCE(slice_boosts_wakeups, on);
+}
+EXPORT_SYMBOL_FOR_KVM(sched_slice_boost_wakeups);
+
+/**
+ * sched_slice_take_boosts - count the boosts that no client has been told of
+ * @p: a thread of the process
+ *
+ * Return: those of the process's threads since the last call.
+ */
+unsigned int sched_slice_take_boosts(struct task_struct *p)
+{
+	atomic_t *boosts = &slice_group(p)->clientless_boosts;
+
+	return atomic_read(boosts) ? atomic_xchg(boosts, 0) : 0;
+}
+EXPORT_SYMBOL_FOR_KVM(sched_slice_take_boosts);

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Who may have time sooner than it is due.  Included by slice.c.
+ *
+ * A bias ignores eligibility, so charging for it does not keep shares fair.  The
+ * rule that does is that a task goes ahead only of those who have had more:
+ *
+ *  - on this CPU, where it may be up to one base slice ahead of its share; or
+ *  - on the whole host, if its cgroup has lately used well under what the cgroup
+ *    of each task that waits here has, weight for weight.
+ *
+ * The first is the fair class's own lag, which follows a task when it sleeps or
+ * moves.  The second lets a VM that works on one vCPU use what its idle ones are
+ * due, but only at the cost of those who are getting that time elsewhere.
+ */
+
+/* About twice what a displacement costs: the two tasks then split this evenly. */
+#define SHARE_FEE_NS		(50 * NSEC_PER_USEC)
+/* VMs are not compared on runqueues longer than this. */
+#define SHARE_MAX_TASKS		16
+
+static struct sched_slice_group *slice_group(struct task_struct *p)
+{
+	return &p->signal->slice;
+}
+
+static int slice_width(struct task_struct *p)
+{
+	return atomic_read(&slice_group(p)->width);
+}
+
+static bool slice_group_is_behind(struct rq *rq, struct task_struct *p)
+{
+	struct task_struct *other;
+	bool behind = false;
+
+	if (rq->nr_running > SHARE_MAX_TASKS)
+		return false;
+
+	list_for_each_entry(other, &rq->cfs_tasks, se.group_node) {
+		/* One with a claim of its own takes turns with @p. */
+		if (same_thread_group(p, other) || other->se.sched_delayed ||
+		    (other->slice.listed && slice_eligible(rq, other)))
+			continue;
+		if (!slice_had_less(rq, p, slice_width(p), other))
+			return false;
+		behind = true;
+	}
+	return behind;
+}
+
+/* The rule, for a queued task that may be up to @lead ahead on this CPU. */
+static bool slice_within_share(struct rq *rq, struct task_struct *p, u64 lead)
+{
+	return !slice_ahead_by(rq, p, lead) || slice_group_is_behind(rq, p);
+}
+
+static bool slice_policy_allows(struct task_struct *p)
+{
+	struct sched_entity *se = &p->se;
+
+	/* A timer that fires on the next tick bounds nothing. */
+	if (hrtimer_resolution >= NSEC_PER_USEC)
+		return false;
+
+	for_each_sched_entity(se) {
+		if (se_is_idle(se))
+			return false;
+	}
+	return !slice_out_of_quota(p);
+}
+
+static bool slice_may_borrow(struct rq *rq, struct task_struct *p)
+{
+	struct sched_slice *account = &p->slice;
+
+	if (!slice_policy_allows(p))
+		return false;
+
+	/*
+	 * A task that reaches the limit waits until it has caught up, rather than
+	 * for the next few microseconds.  That leaves the others whole slices.
+	 */
+	if (slice_ahead_by(rq, p, sysctl_sched_base_slice))
+		account->exhausted = true;
+	else if (slice_eligible(rq, p))
+		account->exhausted = false;
+
+	return !account->exhausted || slice_group_is_behind(rq, p);
+}
+
+/*
+ * A displaced task is charged for being switched out and in again, and for its
+ * cold caches.  So the one that displaced it gives up some of its share.
+ */
+static void slice_pay_fee(struct rq *rq, struct task_struct *p)
+{
+	struct slice_rq *sr = slice_rq_of(rq);
+
+	if (likely(!sr->displaced) || sr->biased != p)
+		return;
+
+	sr->displaced = false;
+	slice_add_lead(p, SHARE_FEE_NS);
+}
+
+/*
+ * @p, which is current, has run ahead of its turn.  If its VM is behind, that time
+ * was due to its idle vCPUs, and @p is not made to wait for it as well.
+ */
+static void slice_charge_group(struct rq *rq, struct task_struct *p)
+{
+	u64 keep = sysctl_sched_base_slice / 2;
+
+	if (p->se.on_rq && slice_ahead_by(rq, p, keep) && slice_group_is_behind(rq, p))
+		slice_limit_lead(rq, p, keep);
+}
+
+/**
+ * sched_slice_widen - count the vCPUs of a process
+ * @p: one of its threads, which may have exited
+ * @vcpus: how many it has gained, or lost if negative
+ */
+void sched_slice_widen(struct task_struct *p, int vcpus)
+{
+	atomic_add(vcpus, &slice_group(p)->width);
+}
+EXPORT_SYMBOL_FOR_KVM(sched_slice_widen);

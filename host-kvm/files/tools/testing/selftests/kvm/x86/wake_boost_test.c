@@ -1,0 +1,365 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Wake boost and co-start, and their bounds.  Needs both to be on, PAUSE exits,
+ * three otherwise idle CPUs, root, and cgroup v2.
+ */
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include "apic.h"
+#include "slice.h"
+
+#define CGROUP_OURS	CGROUP_ROOT "/wake_boost_test_vm"
+#define CGROUP_THEIRS	CGROUP_ROOT "/wake_boost_test_neighbour"
+
+#define TEST_VECTOR	0x80
+
+#define ROUNDS		40
+/* Far less than a slice, and more than an emulated host's context switch. */
+#define AT_ONCE_NS	300000
+#define MEASURE_US	600000
+
+static u64 answers;
+
+static s64 now_ns(void)
+{
+	return clock_ns(CLOCK_MONOTONIC);
+}
+
+static void guest_interrupt(struct ex_regs *regs)
+{
+	WRITE_ONCE(answers, answers + 1);
+	x2apic_write_reg(APIC_EOI, 0);
+}
+
+static void guest_halts(void)
+{
+	x2apic_enable();
+	GUEST_SYNC(0);
+	while (!READ_ONCE(stop))
+		asm volatile("sti; hlt; cli");
+	GUEST_DONE();
+}
+
+static void guest_computes(void)
+{
+	x2apic_enable();
+	GUEST_SYNC(0);
+	sti();
+	guest_busy();
+}
+
+static void interrupt(struct slice_vm *t)
+{
+	struct kvm_msi msi = { .address_lo = APIC_DEFAULT_GPA, .data = TEST_VECTOR };
+
+	TEST_ASSERT_EQ(__vm_ioctl(t->vm, KVM_SIGNAL_MSI, &msi), 1);
+}
+
+static void start_guest(struct slice_vm *t, void *code)
+{
+	slice_vm_create(t, 1, code, false);
+	vm_install_exception_handler(t->vm, TEST_VECTOR, guest_interrupt);
+	run_vcpu(t->vcpus[0]);
+	start_on(t, 1, run_vcpu, t->vcpus[0]);
+}
+
+static void finish_guest(struct slice_vm *t)
+{
+	WRITE_ONCE(stop, true);
+	sync_global_to_guest(t->vm, stop);
+	interrupt(t);
+	finish(t);
+}
+
+/* Calls @ask at odd moments, beside two hogs, and times each change of @count. */
+static void expect_answers_at_once(struct slice_vm *t, void (*ask)(struct slice_vm *), u64 *count)
+{
+	pid_t hogs[] = { fork_on(1, burn), fork_on(1, burn) };
+	cpu_set_t all, first = nth_cpu(0);
+	int round, slow = 0;
+
+	sched_getaffinity(0, sizeof(all), &all);
+	sched_setaffinity(0, sizeof(first), &first);
+	for (round = 0; round < ROUNDS; round++) {
+		u64 before;
+		s64 asked;
+
+		usleep(5000 + 97 * round);
+		before = READ_ONCE(*count);
+		asked = now_ns();
+		ask(t);
+		while (READ_ONCE(*count) == before)
+			guest_work(100);
+		slow += now_ns() - asked > AT_ONCE_NS;
+	}
+	sched_setaffinity(0, sizeof(all), &all);
+	end_process(hogs[0]);
+	end_process(hogs[1]);
+	TEST_ASSERT(slow <= ROUNDS / 10, "%d answers of %d were slow", slow, ROUNDS);
+}
+
+static void expect_guest_to_answer_at_once(void *code)
+{
+	struct slice_vm t;
+
+	start_guest(&t, code);
+	expect_answers_at_once(&t, interrupt, addr_gva2hva(t.vm, (unsigned long)&answers));
+	TEST_ASSERT(vcpu_get_stat(t.vcpus[0], wake_boosts), "No boost was counted");
+	finish_guest(&t);
+}
+
+static void test_woken_vcpu_runs_at_once(void)
+{
+	expect_guest_to_answer_at_once(guest_halts);
+}
+
+static void test_interrupted_vcpu_runs_at_once(void)
+{
+	expect_guest_to_answer_at_once(guest_computes);
+}
+
+static int doorbell;
+
+static void ring(struct slice_vm *t)
+{
+	eventfd_write(doorbell, 1);
+}
+
+static void *run_io_thread(void *unused)
+{
+	eventfd_t rung;
+
+	while (!eventfd_read(doorbell, &rung) && !READ_ONCE(stop))
+		WRITE_ONCE(answers, answers + 1);
+	return NULL;
+}
+
+static void test_io_thread_runs_at_once(void)
+{
+	struct slice_vm t;
+
+	doorbell = eventfd(0, 0);
+	start_guest(&t, guest_halts);
+	start_on(&t, 1, run_io_thread, NULL);
+	expect_answers_at_once(&t, ring, &answers);
+
+	WRITE_ONCE(stop, true);
+	ring(&t);
+	finish_guest(&t);
+	close(doorbell);
+}
+
+/* Works for @work instructions at a time, and sleeps for a moment in between. */
+static void guest_naps(int work)
+{
+	while (!READ_ONCE(stop)) {
+		for (int i = 0; i < work / 100; i++)
+			asm volatile(".rept 100; nop; .endr");
+		GUEST_SYNC(0);
+	}
+	GUEST_DONE();
+}
+
+static void *run_napping(void *vcpu)
+{
+	struct ucall uc;
+
+	prctl(PR_SET_TIMERSLACK, 1);
+	for (vcpu_run(vcpu); get_ucall(vcpu, &uc) == UCALL_SYNC; vcpu_run(vcpu))
+		usleep(100);
+	return NULL;
+}
+
+/* Shared with the neighbour on the second CPU, which keeps them up to date. */
+static struct suffering {
+	long displacements;
+	s64 ran_ns;
+	double percent;
+	s64 longest_wait_ns;
+} *suffered;
+
+static void watch_own_waits(void)
+{
+	for (s64 then = now_ns(), now;; then = now) {
+		struct rusage usage;
+
+		getrusage(RUSAGE_SELF, &usage);
+		WRITE_ONCE(suffered->displacements, usage.ru_nivcsw);
+		guest_work(5000);
+		now = now_ns();
+		if (now - then > READ_ONCE(suffered->longest_wait_ns))
+			WRITE_ONCE(suffered->longest_wait_ns, now - then);
+	}
+}
+
+static void join(const char *cgroup, pid_t process)
+{
+	char text[16];
+
+	snprintf(text, sizeof(text), "%d", process);
+	write_file(cgroup, "cgroup.procs", text);
+}
+
+/*
+ * What a neighbour suffers beside a VM of two vCPUs, of which @napping nap on its
+ * CPU.  Each has a cgroup, and if @wide the neighbour's has the third CPU too.
+ */
+static struct suffering beside_naps(int napping, int work, bool wide)
+{
+	struct suffering result;
+	pid_t neighbours[2];
+	struct slice_vm t;
+	clockid_t clock;
+	s64 start;
+	int i;
+
+	suffered = mmap(NULL, sizeof(*suffered), PROT_READ | PROT_WRITE,
+			MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	write_file(CGROUP_ROOT, "cgroup.subtree_control", "+cpu");
+	TEST_ASSERT(!mkdir(CGROUP_OURS, 0755) || errno == EEXIST, "Cannot make a cgroup");
+	TEST_ASSERT(!mkdir(CGROUP_THEIRS, 0755) || errno == EEXIST, "Cannot make a cgroup");
+	join(CGROUP_THEIRS, 0);
+	for (i = 0; i <= wide; i++)
+		neighbours[i] = fork_on(1 + i, i ? burn : watch_own_waits);
+	join(CGROUP_OURS, 0);
+
+	slice_vm_create(&t, 2, guest_naps, false);
+	for (i = 0; i < 2; i++) {
+		vcpu_args_set(t.vcpus[i], 1, work);
+		run_vcpu(t.vcpus[i]);
+	}
+	for (i = 0; i < napping; i++)
+		start_on(&t, 1, run_napping, t.vcpus[i]);
+	usleep(100000);
+
+	clock_getcpuclockid(neighbours[0], &clock);
+	WRITE_ONCE(suffered->longest_wait_ns, 0);
+	result = *suffered;
+	start = now_ns();
+	result.ran_ns = -clock_ns(clock);
+	usleep(MEASURE_US);
+	result.ran_ns += clock_ns(clock);
+	result.percent = 100.0 * result.ran_ns / (now_ns() - start);
+	result.displacements = READ_ONCE(suffered->displacements) - result.displacements;
+	result.longest_wait_ns = READ_ONCE(suffered->longest_wait_ns);
+
+	for (i = 0; i <= wide; i++)
+		end_process(neighbours[i]);
+	TEST_ASSERT(vcpu_get_stat(t.vcpus[0], io_thread_boosts), "No boost was counted");
+	finish(&t);
+	join(CGROUP_ROOT, 0);
+	AWAIT(!rmdir(CGROUP_OURS));
+	AWAIT(!rmdir(CGROUP_THEIRS));
+	munmap(suffered, sizeof(*suffered));
+	return result;
+}
+
+/* The neighbour's other thread has the CPU that our idle vCPU leaves. */
+static void test_idle_vcpus_lend_their_share(void)
+{
+	double left = beside_naps(1, 400000, true).percent;
+
+	TEST_ASSERT(left < 45, "The neighbour kept %.1f%% of the CPU", left);
+}
+
+static void test_waking_gains_nothing_from_a_narrow_neighbour(void)
+{
+	double left = beside_naps(1, 400000, false).percent;
+
+	TEST_ASSERT(left >= 49, "The neighbour got %.1f%% where its share is 50%%", left);
+}
+
+/* The vCPU is behind on the whole host, and would take nine tenths of this CPU. */
+static void test_neighbour_waits_only_so_long(void)
+{
+	struct suffering seen = beside_naps(1, 400000, true);
+
+	TEST_ASSERT(seen.percent > 30 && seen.longest_wait_ns < 10000000,
+		    "It got %.1f%% of the CPU, and waited for up to %lld ns",
+		    seen.percent, (long long)seen.longest_wait_ns);
+}
+
+static void test_neighbour_is_displaced_only_so_often(void)
+{
+	struct suffering seen = beside_naps(2, 0, true);
+
+	/* The bound is 100 us, but some of the time between goes to interrupts. */
+	TEST_ASSERT(seen.displacements && seen.ran_ns / seen.displacements >= 90000,
+		    "It was displaced %ld times in %lld ns", seen.displacements,
+		    (long long)seen.ran_ns);
+}
+
+static u64 arrivals[2];
+
+static void guest_meets(int id)
+{
+	/* Interrupts are off, so it stays pending: each seems to wait for an answer. */
+	x2apic_enable();
+	x2apic_write_reg(APIC_SELF_IPI, TEST_VECTOR);
+
+	for (u64 round = 1; !READ_ONCE(stop); round++) {
+		guest_work(2000);
+		WRITE_ONCE(arrivals[id], round);
+		while (READ_ONCE(arrivals[!id]) < round && !READ_ONCE(stop))
+			asm volatile("pause");
+	}
+	GUEST_DONE();
+}
+
+static u64 meetings_in(struct slice_vm *t, int us)
+{
+	u64 *rounds = addr_gva2hva(t->vm, (unsigned long)arrivals), before = READ_ONCE(*rounds);
+
+	usleep(us);
+	return READ_ONCE(*rounds) - before;
+}
+
+/* Each of two vCPUs that meet at barriers has a third of a CPU. */
+static void test_waiting_vcpus_run_together(void)
+{
+	u64 alone, crowded;
+	struct slice_vm t;
+	pid_t hogs[4];
+	int i;
+
+	slice_vm_create(&t, 2, guest_meets, false);
+	for (i = 0; i < 2; i++)
+		start_on(&t, 1 + i, run_vcpu, t.vcpus[i]);
+	usleep(10000);
+	alone = meetings_in(&t, MEASURE_US / 12) * 4;
+
+	for (i = 0; i < 4; i++)
+		hogs[i] = fork_on(1 + i % 2, burn);
+	usleep(50000);
+	crowded = meetings_in(&t, MEASURE_US);
+	for (i = 0; i < 4; i++)
+		end_process(hogs[i]);
+
+	TEST_ASSERT(crowded > alone * 3 / 4, "They met at %llu%% of the fair rate",
+		    100ULL * crowded / alone);
+	TEST_ASSERT(crowded < alone * 103 / 100, "They got %llu%% of their share",
+		    100ULL * crowded / alone);
+	TEST_ASSERT(vcpu_get_stat(t.vcpus[0], co_started_runs) +
+		    vcpu_get_stat(t.vcpus[1], co_started_runs), "No co-start was counted");
+	finish(&t);
+}
+
+static const struct slice_case cases[] = {
+	{ "woken_vcpu_runs_at_once", test_woken_vcpu_runs_at_once },
+	{ "interrupted_vcpu_runs_at_once", test_interrupted_vcpu_runs_at_once },
+	{ "io_thread_runs_at_once", test_io_thread_runs_at_once },
+	{ "idle_vcpus_lend_their_share", test_idle_vcpus_lend_their_share },
+	{ "waking_gains_nothing_from_a_narrow_neighbour",
+	  test_waking_gains_nothing_from_a_narrow_neighbour },
+	{ "neighbour_waits_only_so_long", test_neighbour_waits_only_so_long },
+	{ "neighbour_is_displaced_only_so_often", test_neighbour_is_displaced_only_so_often },
+	{ "waiting_vcpus_run_together", test_waiting_vcpus_run_together },
+};
+
+int main(int argc, char **argv)
+{
+	return slice_main(argc, argv, cases, ARRAY_SIZE(cases));
+}
