@@ -242,6 +242,15 @@ TEST_F(HostTest, SchedulersThatBypassGrantsMatterOnAPatchedHost) {
   EXPECT_EQ(Feature("ranked_yield"), "off: kvm.ranked_yield=N");
 }
 
+TEST_F(HostTest, WakeBoostNeedsRankedYield) {
+  Write("sys/module/kvm/parameters/wake_boost", "Y\n");
+  Write("sys/module/kvm/parameters/ranked_yield", "N\n");
+  EXPECT_EQ(Feature("wake_boost"), "off: it needs kvm.ranked_yield=Y");
+  Write("sys/module/kvm/parameters/ranked_yield", "Y\n");
+  EXPECT_EQ(Feature("wake_boost"), "on: kvm.wake_boost=Y");
+  EXPECT_THAT(Feature("co_start"), HasSubstr("absent"));
+}
+
 TEST_F(HostTest, KvmWithoutItsDeviceIsOff) {
   Write("sys/class/misc/tun/dev", "10:200\n");
   EXPECT_THAT(Feature("kvm"), HasSubstr("off: there is no /dev/kvm"));

@@ -104,6 +104,32 @@ TEST_F(MadeUpSwitches, EachVariantUndoesTheOneBefore) {
   EXPECT_FALSE(Exists(journal()));
 }
 
+TEST_F(MadeUpSwitches, OnlyHostAndFullBoost) {
+  const Path boost = Write("sys/module/kvm/parameters/wake_boost", "Y\n");
+  const Path co_start = Write("sys/module/kvm/parameters/co_start", "Y\n");
+  ASSERT_OK_AND_ASSIGN(HostSwitches switches, Acquire());
+  for (const auto& [name, wanted] :
+       std::map<std::string, std::string>{{"stock", "NN"},
+                                          {"yield", "NN"},
+                                          {"slice", "NN"},
+                                          {"host", "YY"},
+                                          {"full", "YY"},
+                                          {"full@co_start=N", "YN"}}) {
+    ASSERT_OK(switches.Apply(FindVariant(name).value()));
+    EXPECT_EQ(ReadFile(boost).value() + ReadFile(co_start).value(), wanted)
+        << name;
+  }
+}
+
+TEST_F(MadeUpSwitches, FullStillRunsOnAKernelWithoutWakeBoost) {
+  ASSERT_OK_AND_ASSIGN(HostSwitches switches, Acquire());
+  testing::internal::CaptureStderr();
+  ASSERT_OK(switches.Apply(FindVariant("full").value()));
+  EXPECT_THAT(testing::internal::GetCapturedStderr(),
+              testing::HasSubstr("full runs without kvm.wake_boost"));
+  EXPECT_EQ(Values(), "20000 Y 200000 2800000");
+}
+
 TEST_F(MadeUpSwitches, SecondHolderIsRefusedAndChangesNothing) {
   ASSERT_NO_FATAL_FAILURE(StartRun());
   const absl::Duration start = MonotonicNow();

@@ -108,10 +108,14 @@ TraceEvent::Slice TraceDecoder::SliceOf(uint64_t number, tep_record* record) {
   tep_print_event(handle(), &printed, record, "%s", TEP_PRINT_INFO);
   const std::string text(printed.buffer, printed.len);
   trace_seq_destroy(&printed);
-  return slices_[number] = text.ends_with(" granted")    ? kGranted
-                           : text.ends_with(" returned") ? kReturned
-                           : text.ends_with(" borrowed") ? kBorrowed
-                                                         : kOther;
+  const std::map<std::string, TraceEvent::Slice> words = {
+      {"granted", kGranted},
+      {"returned", kReturned},
+      {"borrowed", kBorrowed},
+      {"boosted", kBorrowed},
+      {"turn-joined", kBorrowed}};
+  const auto word = words.find(text.substr(text.rfind(' ') + 1));
+  return slices_[number] = word == words.end() ? kOther : word->second;
 }
 
 }  // namespace pvslice

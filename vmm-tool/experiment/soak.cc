@@ -85,6 +85,8 @@ absl::Status FlipSwitches(const std::stop_token& stop, uint64_t seed,
         {.parameters = {{"slice_ns", one_of({"0", "1", "5000", "50000",
                                              "100000", "100000"})},
                         {"ranked_yield", one_of({"Y", "Y", "N"})},
+                        {"wake_boost", one_of({"Y", "Y", "N"})},
+                        {"co_start", one_of({"Y", "Y", "N"})},
                         {"borrow_ns", one_of({"50000", "500000"})}}}));
     RETURN_IF_ERROR(Sleep(absl::Milliseconds(random() % 500) / LabSlowdown()));
   }
@@ -136,8 +138,9 @@ absl::Status CheckLogs(const std::vector<Tortured>& guests) {
 
 absl::StatusOr<std::string> Summary(const std::vector<Tortured>& guests) {
   std::string text;
-  for (const char* name : {"slice_grants", "slice_user_grants", "slice_returns",
-                           "slice_expiries", "borrowed_runs"}) {
+  for (const char* name :
+       {"slice_grants", "slice_user_grants", "slice_returns", "slice_expiries",
+        "borrowed_runs", "wake_boosts", "co_started_runs"}) {
     uint64_t total = 0;
     for (const Tortured& guest : guests) {
       ASSIGN_OR_RETURN(Counters counters, guest.stats.Read());
@@ -145,7 +148,8 @@ absl::StatusOr<std::string> Summary(const std::vector<Tortured>& guests) {
     }
     absl::StrAppend(&text, name, " ", total, "\n");
     if (total == 0 && (absl::string_view(name) == "slice_grants" ||
-                       absl::string_view(name) == "borrowed_runs"))
+                       absl::string_view(name) == "borrowed_runs" ||
+                       absl::string_view(name) == "wake_boosts"))
       return Failed("there were no ", name,
                     ", so the soak shows nothing; give it a longer --time");
   }

@@ -76,6 +76,14 @@ absl::Status HostSwitches::Apply(const Variant& variant) {
   if (HostIsPatched(root_)) {
     wanted.emplace("slice_ns", variant.extension ? slice_ns_ : "0");
     wanted.emplace("ranked_yield", variant.ranked_yield ? "Y" : "N");
+    for (const char* name : {"wake_boost", "co_start"}) {
+      if (Exists(SwitchFile(name, root_))) {
+        wanted.emplace(name, variant.boosts ? "Y" : "N");
+      } else if (variant.boosts && lacking_.insert(name).second) {
+        std::cerr << "warning: this kernel has an older set of our patches, so "
+                  << variant.name << " runs without kvm." << name << "\n";
+      }
+    }
   } else if (variant.needs_patched_host()) {
     return CannotRunHere("the variant ", variant.name,
                          " needs a host kernel with our patches; add --lab to "

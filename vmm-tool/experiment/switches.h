@@ -5,6 +5,7 @@
 #define PVSLICE_EXPERIMENT_SWITCHES_H_
 
 #include <memory>
+#include <set>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -42,6 +43,7 @@ class HostSwitches {
   Path root_;
   std::unique_ptr<host::Lease> lease_;
   std::string slice_ns_;
+  std::set<std::string> lacking_;  // Switches that the user has been warned of.
 };
 
 }  // namespace pvslice

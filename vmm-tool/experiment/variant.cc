@@ -22,10 +22,12 @@ std::vector<Variant> AllVariants() {
            .pv_guest = true,
            .extension = true,
            .user_lock = "asking"},
+          {.name = "host", .ranked_yield = true, .boosts = true},
           {.name = "full",
            .pv_guest = true,
            .extension = true,
            .ranked_yield = true,
+           .boosts = true,
            .user_lock = "asking"},
           {.name = "rseq", .pv_guest = true, .user_lock = "asking"},
           {.name = "adaptive", .pv_guest = true, .user_lock = "adaptive"},
@@ -33,6 +35,7 @@ std::vector<Variant> AllVariants() {
            .pv_guest = true,
            .extension = true,
            .ranked_yield = true,
+           .boosts = true,
            .wake_q = false,
            .user_lock = "asking"}};
 }

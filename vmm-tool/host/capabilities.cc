@@ -55,6 +55,14 @@ State Switch(const SystemFiles& files, const std::string& name) {
                        files.Line("sys/module/kvm/parameters/" + name))};
 }
 
+// One that does nothing without ranked yield.
+State BoostSwitch(const SystemFiles& files, const std::string& name) {
+  if (KvmSwitch(files, name) == true &&
+      KvmSwitch(files, "ranked_yield") == false)
+    return {"off", "it needs kvm.ranked_yield=Y"};
+  return Switch(files, name);
+}
+
 State KvmCounters(const SystemFiles& files) {
   const std::string why = WhyNoKvmCounters(files);
   return {why.empty() ? "on" : "absent", why};
@@ -93,6 +101,8 @@ std::vector<Capability> Capabilities(const Survey& survey) {
   add("pause_exits", "PAUSE exits", PauseExits(survey.files));
   add("slice_extension", "slice extension", Switch(survey.files, "slice_ns"));
   add("ranked_yield", "ranked yield", Switch(survey.files, "ranked_yield"));
+  add("wake_boost", "wake boost", BoostSwitch(survey.files, "wake_boost"));
+  add("co_start", "co-start", BoostSwitch(survey.files, "co_start"));
   add("kvm_counters", "KVM counters", KvmCounters(survey.files));
   add("guest", "as a guest", Guest(survey));
   return all;

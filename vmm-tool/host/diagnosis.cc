@@ -66,13 +66,14 @@ std::string Outlook(const Accounts& accounts) {
   if (!std::ranges::all_of(vms, saturated)) {
     text +=
         "\n  For those that are often idle, try `pvslice tune`. On our "
-        "emulated host it about halved Redis's p99, which is more than the "
-        "patches did; neither clearly helped RabbitMQ.";
+        "emulated host it about halved Redis's p99, and did little for "
+        "RabbitMQ. "
+        "The patches brought both close to their p99 without neighbours.";
   }
   if (std::ranges::any_of(vms, saturated)) {
     text +=
         "\n  Nothing gives one that is always busy more than its share. If its "
-        "vCPUs contend for kernel locks or interrupt each other, the patches "
+        "vCPUs contend for kernel locks or wait for each other, the patches "
         "gained more on our emulated host than any setting did.";
   }
   return text;

@@ -50,6 +50,9 @@ const std::vector<TopRow>& Top::Refresh(absl::Duration now) {
   const double uptime = files_.Uptime();
   const bool live = uptime > std::exchange(uptime_, uptime);
   const bool yields = KvmSwitch(files_, "ranked_yield").value_or(false);
+  const bool boosts = yields && KvmSwitch(files_, "wake_boost").value_or(false);
+  const bool co_starts =
+      yields && KvmSwitch(files_, "co_start").value_or(false);
   const bool extends = KvmSwitch(files_, "slice_ns").value_or(false);
   std::map<int, TopRow> earlier;
   for (TopRow& row : rows_) earlier[row.pid] = std::move(row);
@@ -61,6 +64,8 @@ const std::vector<TopRow>& Top::Refresh(absl::Duration now) {
     const bool reports = ReportsItsLocks(row.totals.kvm);
     if (!reports) row.totals.kvm.erase("holder_preemptions");
     row.mechanisms["ranked_yield"] = yields;
+    row.mechanisms["wake_boost"] = boosts;
+    row.mechanisms["co_start"] = co_starts;
     if (vm->qemu || reports || !extends) {
       row.mechanisms["slice_extension"] =
           extends && (reports || vm->qemu->OffersPvSlice());

@@ -23,13 +23,18 @@ struct TopCounter {
   bool in_table = false;
 };
 
-inline constexpr std::array<TopCounter, 10> kTopCounters = {{
+inline constexpr std::array<TopCounter, 15> kTopCounters = {{
     {"pause_exits", "PAUSE-loop exits.", true},
     {"directed_yield_successful", "Yield hypercalls that found their target.",
      true},
     {"ranked_yield_attempts", "Searches for a vCPU to yield to."},
     {"ranked_yields", "Yields to a ranked vCPU.", true},
     {"borrowed_runs", "Runs that a yield gave to its target."},
+    {"wake_boosts", "Runs that a vCPU got for being given work."},
+    {"io_thread_boosts", "The same for vhost and the VMM's other threads."},
+    {"wake_boosts_refused", "Boosts refused to a vCPU that had had its share."},
+    {"co_starts", "Turns that a vCPU began for its whole VM."},
+    {"co_started_runs", "Runs that a vCPU got in a sibling's turn."},
     {"slice_requests", "Preemptions that met a request for more time."},
     {"slice_grants", "Slice extensions granted.", true},
     {"slice_returns", "Grants given back early."},
