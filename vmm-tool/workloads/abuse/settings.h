@@ -11,7 +11,8 @@ struct AbuseSettings : ThreadSettings {
   using ThreadSettings::ThreadSettings;
 
   std::string abuse = OneOf({"abuse", "How the guest misbehaves"},
-                            {"all", "hold", "late", "boost", "sleep", "noise"});
+                            {"all", "hold", "late", "boost", "sleep", "noise",
+                             "wake", "interrupt", "spin"});
 };
 
 }  // namespace pvslice::workloads::abuse
