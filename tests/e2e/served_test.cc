@@ -28,5 +28,27 @@ TEST_F(ServedGuest, RedisAnswersOverTheLinkAndAShortSliceShortensItsTail) {
   EXPECT_EQ(results.header.environment.at("client_cpus"), "1");
 }
 
+TEST_F(ServedGuest, TraceShowsTheWaitThatWakeBoostRemoves) {
+  const ProcessResult result = RunTool(
+      {"run", "redis", "--lab", "--trace", "--host-cpus=2", "--cpus=1",
+       "--runs=1", "--time=300ms", "--rate=400", "--cases=2x/placement=pinned",
+       "--variants=stock,host", "--out", scratch()});
+  ASSERT_EQ(result.exit_status, 0) << result.error;
+  ASSERT_OK_AND_ASSIGN(const Results results, ReadResults(scratch()));
+  ASSERT_EQ(results.samples.size(), 2U);
+  std::map<std::string, double> waits;
+  for (const Sample& sample : results.samples) {
+    waits[sample.variant] = sample.metrics.at("tail_vcpu_waits") +
+                            sample.metrics.at("tail_vhost_waits");
+    for (const char* counter : {"wake_boosts", "io_thread_boosts"})
+      EXPECT_EQ(sample.counters.at(counter) > 0, sample.variant == "host")
+          << counter;
+  }
+  EXPECT_LT(3 * waits.at("host"), waits.at("stock"));
+  EXPECT_THAT(
+      ReadFile(scratch() / "traces/2x-placement=pinned-stock.txt").value_or(""),
+      testing::HasSubstr("waits behind a neighbour"));
+}
+
 }  // namespace
 }  // namespace pvslice

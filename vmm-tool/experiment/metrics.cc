@@ -188,6 +188,7 @@ absl::StatusOr<Sample> MakeSample(const Experiment& experiment, const Case& of,
   metrics["cpu_share"] = 100 * metrics["cpus_used"] / experiment.host_cpus;
   AddNeighbours(of, experiment.host_cpus, seen, &sample);
   if (seen.profile) metrics.merge(TimeSplit(*seen.profile));
+  metrics.merge(TailSplit(seen.slow_requests));
   RETURN_IF_ERROR(AddHolderPreemptions(variant, reports.cpu_time, &sample));
   std::erase_if(metrics,
                 [](const auto& one) { return !std::isfinite(one.second); });

@@ -10,6 +10,7 @@
 #include "experiment/experiment.h"
 #include "experiment/profile.h"
 #include "experiment/realtime_probe.h"
+#include "experiment/request_path.h"
 #include "experiment/variant.h"
 
 namespace pvslice {
@@ -26,6 +27,7 @@ struct Observation {
   Counters counters;
   std::vector<GuestObservation> guests;  // By seat.
   std::optional<Profile> profile;
+  std::vector<RequestPath> slow_requests;
   std::optional<RealtimeObservation> realtime;
 };
 

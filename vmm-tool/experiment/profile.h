@@ -20,6 +20,7 @@ struct TracedThreads {
   std::vector<pid_t> measured;  // By vCPU.
   std::vector<std::vector<pid_t>> neighbours;
   std::vector<WaitLoop> loops;
+  std::vector<pid_t> vhost;  // The measured guest's.
 };
 
 // A stretch of one measured vCPU's time.

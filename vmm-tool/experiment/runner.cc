@@ -20,15 +20,18 @@
 namespace pvslice {
 namespace {
 
-absl::Status SaveTrace(const Profile& profile, const Sample& of,
-                       const Path& out, ResultsWriter* writer) {
+absl::Status SaveTrace(const Profile& profile,
+                       const std::vector<RequestPath>& slow_requests,
+                       const Sample& of, const Path& out,
+                       ResultsWriter* writer) {
   std::string name = absl::StrCat(of.case_name.substr(0, 200), "-", of.variant);
   std::replace(name.begin(), name.end(), '/', '-');
   RETURN_IF_ERROR(MakeDirectories(out / "traces"));
   RETURN_IF_ERROR(ReplaceFile(out / "traces" / (name + ".json"),
                               ProfileAsPerfetto(profile)));
   RETURN_IF_ERROR(
-      ReplaceFile(out / "traces" / (name + ".txt"), ProfileAsText(profile)));
+      ReplaceFile(out / "traces" / (name + ".txt"),
+                  ProfileAsText(profile) + PathsAsText(slow_requests)));
   Timeline timeline = Excerpt(profile);
   timeline.case_name = of.case_name;
   timeline.variant = of.variant;
@@ -95,7 +98,8 @@ class Runner {
                      MakeSample(plan_.experiment, of, variant, seen));
     sample.run = trial.run;
     if (seen.profile && trial.run == 1)
-      RETURN_IF_ERROR(SaveTrace(*seen.profile, sample, options_.out, writer_));
+      RETURN_IF_ERROR(SaveTrace(*seen.profile, seen.slow_requests, sample,
+                                options_.out, writer_));
     RETURN_IF_ERROR(writer_->Append(sample));
     std::cerr << absl::StrFormat(
         "[%d/%d] %s %s: %s\n", stored_.samples.size() + 1, plan_.samples(),

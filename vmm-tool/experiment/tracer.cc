@@ -45,7 +45,7 @@ absl::StatusOr<Fd> OpenSampler(int cpu) {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Tracer>> Tracer::Create(
-    const std::vector<pid_t>& measured, const std::vector<int>& cpus) {
+    const TracedThreads& threads, const std::vector<int>& cpus) {
   // Asked first, because the library would mount it.
   if (tracefs_tracing_dir_is_mounted(false, nullptr) != 1) {
     return CannotRunHere(
@@ -60,6 +60,8 @@ absl::StatusOr<std::unique_ptr<Tracer>> Tracer::Create(
   }
   std::unique_ptr<Tracer> tracer(new Tracer(instance, cpus));
   RETURN_IF_ERROR(tracer->Stop());
+  if (tracefs_instance_file_write(instance, "trace_clock", "mono") < 0)
+    return ErrnoFailed("cannot choose the trace's clock");
   ASSIGN_OR_RETURN(std::string header, tracer->ReadText("events/header_page"));
   RETURN_IF_ERROR(tracer->decoder_.LearnPageHeader(std::move(header)));
   for (int cpu : cpus) {
@@ -67,10 +69,13 @@ absl::StatusOr<std::unique_ptr<Tracer>> Tracer::Create(
       return ErrnoFailed("cannot size the trace's buffer");
     ASSIGN_OR_RETURN(tracer->samplers_.emplace_back(), OpenSampler(cpu));
   }
-  const auto any_of = [&](const std::string& field) {
-    return field + " == " + absl::StrJoin(measured, " || " + field + " == ");
+  const auto any_of = [](const std::string& field,
+                         const std::vector<pid_t>& pids) {
+    return field + " == " + absl::StrJoin(pids, " || " + field + " == ");
   };
-  const std::string ours = any_of("common_pid");
+  const std::string ours = any_of("common_pid", threads.measured);
+  std::vector<pid_t> woken = threads.measured;
+  woken.insert(woken.end(), threads.vhost.begin(), threads.vhost.end());
   // PAUSE and external interrupt, as SVM and VMX number them.
   const std::string exits =
       "(isa == 2 && (exit_reason == 0x77 || exit_reason == 0x60)) || "
@@ -78,7 +83,7 @@ absl::StatusOr<std::unique_ptr<Tracer>> Tracer::Create(
   for (const auto& [system, event, filter] :
        std::vector<std::tuple<const char*, const char*, std::string>>{
            {"sched", "sched_switch", ""},
-           {"sched", "sched_wakeup", any_of("pid")},
+           {"sched", "sched_wakeup", any_of("pid", woken)},
            {"kvm", "kvm_exit", absl::StrCat("(", ours, ") && (", exits, ")")},
            {"kvm", "kvm_hypercall", "(" + ours + ") && nr == 5"},
            {"kvm", "kvm_slice", ""},

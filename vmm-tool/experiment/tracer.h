@@ -11,7 +11,7 @@
 
 #include "absl/status/statusor.h"
 #include "base/file.h"
-#include "experiment/profile_events.h"
+#include "experiment/profile.h"
 
 struct tracefs_instance;
 
@@ -20,9 +20,10 @@ namespace pvslice {
 // Uses an ftrace instance of its own, so other tracing is not disturbed.
 class Tracer {
  public:
-  // KVM's events are kept for the `measured` threads only.
+  // KVM's events are kept for the measured vCPUs only. Times are those of
+  // CLOCK_MONOTONIC.
   static absl::StatusOr<std::unique_ptr<Tracer>> Create(
-      const std::vector<pid_t>& measured, const std::vector<int>& cpus);
+      const TracedThreads& threads, const std::vector<int>& cpus);
   Tracer(const Tracer&) = delete;
   ~Tracer();
 

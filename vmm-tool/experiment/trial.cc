@@ -91,7 +91,8 @@ absl::StatusOr<TracedThreads> ThreadsOf(const std::vector<Guest*>& guests,
     measured.wait_loops = std::move(found.loops);
   }
   TracedThreads threads = {.measured = measured.vm->vcpu_threads(),
-                           .loops = *measured.wait_loops};
+                           .loops = *measured.wait_loops,
+                           .vhost = VhostThreads(measured.vm->pid())};
   for (size_t seat = 1; seat < guests.size(); ++seat)
     threads.neighbours.push_back(guests[seat]->vm->vcpu_threads());
   return threads;
@@ -108,7 +109,7 @@ absl::StatusOr<Observation> RunTrial(const TrialSpec& trial) {
   std::unique_ptr<Tracer> tracer;
   if (trial.trace) {
     ASSIGN_OR_RETURN(threads, ThreadsOf(guests, timeout));
-    ASSIGN_OR_RETURN(tracer, Tracer::Create(threads.measured, trial.host_cpus));
+    ASSIGN_OR_RETURN(tracer, Tracer::Create(threads, trial.host_cpus));
   }
 
   // The neighbours start first and stop last, so no measured guest is without
@@ -156,6 +157,8 @@ absl::StatusOr<Observation> RunTrial(const TrialSpec& trial) {
   if (tracer) {
     ASSIGN_OR_RETURN(const std::vector<TraceEvent> events, tracer->Read());
     seen.profile = MakeProfile(events, threads);
+    seen.slow_requests =
+        FollowRequests(events, threads, seen.guests.front().result.slowest);
   }
   seen.elapsed = after.at - before.at;
   seen.counters = Increase(before.counters, after.counters);

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/open_loop.h"
 
+#include <sched.h>
 #include <sys/prctl.h>
 
+#include <map>
 #include <unordered_map>
 
+#include "absl/cleanup/cleanup.h"
 #include "harness/crew.h"
 
 namespace pvslice {
@@ -14,6 +17,7 @@ constexpr int64_t kNever = INT64_MAX;
 // After this long without any reply, what is outstanding is lost.
 constexpr int64_t kLostAfterNs = 10'000'000'000;
 constexpr size_t kMostOutstanding = 1'000'000;
+constexpr size_t kMostSlowRequests = 64;
 
 class OpenLoop {
  public:
@@ -49,17 +53,37 @@ class OpenLoop {
         {"offered_rate",
          static_cast<double>(lateness_.count()) / result_.seconds},
         {"generator_late_p99", lateness_.QuantileNs(0.99) / 1000}};
+    for (const auto& [latency, request] : slowest_) {
+      if (100 * result_.slowest.size() < result_.latency.count())
+        result_.slowest.push_back(request);
+    }
     return result_;
   }
 
  private:
+  struct Sent {
+    int64_t due_ns = 0;
+    int64_t at_ns = 0;
+  };
+
+  void Record(const Sent& sent) {
+    const int64_t latency = heard_ns_ - sent.due_ns;
+    result_.latency.Record(latency);
+    if (slowest_.size() == kMostSlowRequests) {
+      if (latency <= slowest_.rbegin()->first) return;
+      slowest_.erase(std::prev(slowest_.end()));
+    }
+    slowest_.insert(
+        {latency, {sent.due_ns / 1000, sent.at_ns / 1000, heard_ns_ / 1000}});
+  }
+
   absl::Status SendNext(int64_t now_ns) {
     if (outstanding_.size() >= kMostOutstanding)
       return Failed("more than ", kMostOutstanding,
                     " requests are unanswered; lower the rate");
     if (outstanding_.empty()) heard_ns_ = now_ns;
     if (due_ns_ >= begin_ns_) lateness_.Record(now_ns - due_ns_);
-    outstanding_[sent_] = due_ns_;
+    outstanding_[sent_] = {due_ns_, now_ns};
     due_ns_ += arrivals_.NextGapNs();
     return service_->Send(sent_++, answered_);
   }
@@ -71,8 +95,7 @@ class OpenLoop {
                     number < sent_ ? " was answered twice"
                                    : " was answered, but never sent");
     heard_ns_ = NowNs();
-    if (request->second >= begin_ns_)
-      result_.latency.Record(heard_ns_ - request->second);
+    if (request->second.due_ns >= begin_ns_) Record(request->second);
     if (heard_ns_ >= begin_ns_ && heard_ns_ < end_ns_) ++result_.operations;
     outstanding_.erase(request);
     return absl::OkStatus();
@@ -108,7 +131,8 @@ class OpenLoop {
   int64_t begin_ns_;
   int64_t end_ns_;
   uint64_t sent_ = 0;
-  std::unordered_map<uint64_t, int64_t> outstanding_;  // To when each was due.
+  std::unordered_map<uint64_t, Sent> outstanding_;
+  std::multimap<int64_t, SlowRequest, std::greater<>> slowest_;  // By latency.
   Histogram lateness_;
   Measurement result_;
 };
@@ -125,6 +149,12 @@ absl::StatusOr<Measurement> RunOpenLoop(Service* service, double rate,
                                         const Job& job, Window* window) {
   const CaseSettings settings(job.settings);
   prctl(PR_SET_TIMERSLACK, 1);
+  // A client that is starting up on this CPU must not make this one late.
+  const sched_param urgent = {.sched_priority = 1}, normal = {};
+  sched_setscheduler(0, SCHED_FIFO, &urgent);
+  const absl::Cleanup relax = [&] {
+    sched_setscheduler(0, SCHED_OTHER, &normal);
+  };
   const int64_t start = NowNs();
   const int64_t begin = start + absl::ToInt64Nanoseconds(settings.warmup);
   int64_t end = job.until_stopped

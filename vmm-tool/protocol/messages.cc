@@ -12,6 +12,12 @@ void Fields(WaitLoop& loop, const auto& field) {
   field("for_ipi", loop.for_ipi);
 }
 
+void Fields(SlowRequest& request, const auto& field) {
+  field("due_us", request.due_us);
+  field("sent_us", request.sent_us);
+  field("answered_us", request.answered_us);
+}
+
 void Fields(Histogram::Bucket& bucket, const auto& field) {
   field("upper_ns", bucket.upper_ns);
   field("count", bucket.count);
@@ -73,6 +79,7 @@ void Fields(Result& result, const auto& field) {
   field("latency", result.latency);
   field("metrics", result.metrics);
   field("output", result.output);
+  field("slowest", result.slowest);
 }
 
 void Fields(Error& error, const auto& field) {

@@ -33,6 +33,13 @@ struct WaitLoop {
   bool for_ipi = false;  // Otherwise for a lock.
 };
 
+// On the host's monotonic clock.
+struct SlowRequest {
+  int64_t due_us = 0;
+  int64_t sent_us = 0;
+  int64_t answered_us = 0;
+};
+
 // The most of a program's output that a Result carries: its end.
 inline constexpr size_t kMostOutputBytes = 4096;
 
@@ -112,6 +119,8 @@ struct Result {
   // What only this workload can tell, each in its metric's unit.
   std::map<std::string, double> metrics;
   std::string output;
+  // From a client of ours: the slowest hundredth, up to 64, the worst first.
+  std::vector<SlowRequest> slowest;
 };
 struct Error {
   static constexpr const char* kName = "error";

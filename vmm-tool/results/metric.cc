@@ -55,6 +55,18 @@ std::vector<Metric> Catalogue(const std::string& rate) {
       {"time_ipi_wait", "%", kLower, "time waiting for an IPI", kDiagnostic},
       {"time_runnable", "%", kNeither, "time waiting for a CPU", kDiagnostic},
       {"time_idle", "%", kNeither, "idle time", kDiagnostic},
+      {"tail_client_late", "µs", kLower, "a slow request's wait to be sent",
+       kDiagnostic},
+      {"tail_vhost_waits", "µs", kLower,
+       "a slow request's wait for vhost to run", kDiagnostic},
+      {"tail_vcpu_waits", "µs", kLower,
+       "a slow request's wait for a vCPU to run", kDiagnostic},
+      {"tail_guest_runs", "µs", kNeither, "a slow request's time in the guest",
+       kDiagnostic},
+      {"tail_vhost_runs", "µs", kNeither, "a slow request's time in vhost",
+       kDiagnostic},
+      {"tail_asleep", "µs", kNeither,
+       "a slow request's time while the VM slept", kDiagnostic},
   };
 }
 
