@@ -330,7 +330,7 @@ static struct task_struct *slice_override(struct rq *rq, struct task_struct *nat
 		sr->patience -= SLICE_DISPLACE_NS;
 		sr->displaced = sr->passing;
 	}
-	slice_begin(sr, next, SLICE_BORROW, ns);
+	slice_begin(sr, next, SLICE_BORROW, min(ns, slice_longest_run(rq, next)));
 	return next;
 }
 

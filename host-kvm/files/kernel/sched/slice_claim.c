@@ -123,6 +123,23 @@ static struct task_struct *slice_first_claim(struct rq *rq)
 	return NULL;
 }
 
+/* The longest that @p may run, given who else on @rq has been given work. */
+static u64 slice_longest_run(struct rq *rq, struct task_struct *p)
+{
+	struct task_struct *other;
+	u64 ns = U64_MAX;
+	int searched = 0;
+
+	list_for_each_entry(other, &slice_rq_of(rq)->claims, slice.node) {
+		if (other != p && other->slice.reason == CLAIM_GIVEN_WORK)
+			ns = min(ns, other->slice.served ? SCHED_SLICE_MAX_BORROW_NS :
+							   (u64)SLICE_FIRM_NS);
+		if (++searched == CLAIM_MAX_SEARCH)
+			break;
+	}
+	return ns;
+}
+
 /* @p is picked for its claim, @early or not.  Returns the length of its bias. */
 static u64 slice_meet_claim(struct task_struct *p, bool early)
 {

@@ -75,7 +75,8 @@ static void finish_guest(struct slice_vm *t)
 }
 
 /* Calls @ask at odd moments, beside two hogs, and times each change of @count. */
-static void expect_answers_at_once(struct slice_vm *t, void (*ask)(struct slice_vm *), u64 *count)
+static void expect_answers_within(struct slice_vm *t, void (*ask)(struct slice_vm *), u64 *count,
+				  s64 limit_ns)
 {
 	pid_t hogs[] = { fork_on(1, burn), fork_on(1, burn) };
 	cpu_set_t all, first = nth_cpu(0);
@@ -93,7 +94,7 @@ static void expect_answers_at_once(struct slice_vm *t, void (*ask)(struct slice_
 		ask(t);
 		while (READ_ONCE(*count) == before)
 			guest_work(100);
-		slow += now_ns() - asked > AT_ONCE_NS;
+		slow += now_ns() - asked > limit_ns;
 	}
 	sched_setaffinity(0, sizeof(all), &all);
 	end_process(hogs[0]);
@@ -106,7 +107,8 @@ static void expect_guest_to_answer_at_once(void *code)
 	struct slice_vm t;
 
 	start_guest(&t, code);
-	expect_answers_at_once(&t, interrupt, addr_gva2hva(t.vm, (unsigned long)&answers));
+	expect_answers_within(&t, interrupt, addr_gva2hva(t.vm, (unsigned long)&answers),
+			      AT_ONCE_NS);
 	TEST_ASSERT(vcpu_get_stat(t.vcpus[0], wake_boosts), "No boost was counted");
 	finish_guest(&t);
 }
@@ -144,7 +146,7 @@ static void test_io_thread_runs_at_once(void)
 	doorbell = eventfd(0, 0);
 	start_guest(&t, guest_halts);
 	start_on(&t, 1, run_io_thread, NULL);
-	expect_answers_at_once(&t, ring, &answers);
+	expect_answers_within(&t, ring, &answers, AT_ONCE_NS);
 
 	WRITE_ONCE(stop, true);
 	ring(&t);
@@ -347,6 +349,52 @@ static void test_waiting_vcpus_run_together(void)
 	finish(&t);
 }
 
+static void run_meeting_vm(void)
+{
+	struct slice_vm t;
+	cpu_set_t all;
+
+	/* Undo what fork_on() is about to do. */
+	usleep(1000);
+	sched_getaffinity(getppid(), sizeof(all), &all);
+	sched_setaffinity(0, sizeof(all), &all);
+
+	slice_vm_create(&t, 2, guest_meets, false);
+	for (int i = 0; i < 2; i++)
+		start_on(&t, 1 + i, run_vcpu, t.vcpus[i]);
+	pause();
+}
+
+static void *run_relay(void *t)
+{
+	eventfd_t rung;
+
+	while (!eventfd_read(doorbell, &rung) && !READ_ONCE(stop))
+		interrupt(t);
+	return NULL;
+}
+
+/* The neighbour's turn resumes between the I/O thread and the vCPU that it wakes. */
+static void test_neighbours_turn_gives_way(void)
+{
+	pid_t neighbour = fork_on(1, run_meeting_vm), hog = fork_on(2, burn);
+	struct slice_vm t;
+
+	doorbell = eventfd(0, 0);
+	start_guest(&t, guest_halts);
+	start_on(&t, 1, run_relay, &t);
+	usleep(200000);
+	expect_answers_within(&t, ring, addr_gva2hva(t.vm, (unsigned long)&answers),
+			      2 * AT_ONCE_NS + 100000);
+	end_process(neighbour);
+	end_process(hog);
+
+	WRITE_ONCE(stop, true);
+	ring(&t);
+	finish_guest(&t);
+	close(doorbell);
+}
+
 static const struct slice_case cases[] = {
 	{ "woken_vcpu_runs_at_once", test_woken_vcpu_runs_at_once },
 	{ "interrupted_vcpu_runs_at_once", test_interrupted_vcpu_runs_at_once },
@@ -357,6 +405,7 @@ static const struct slice_case cases[] = {
 	{ "neighbour_waits_only_so_long", test_neighbour_waits_only_so_long },
 	{ "neighbour_is_displaced_only_so_often", test_neighbour_is_displaced_only_so_often },
 	{ "waiting_vcpus_run_together", test_waiting_vcpus_run_together },
+	{ "neighbours_turn_gives_way", test_neighbours_turn_gives_way },
 };
 
 int main(int argc, char **argv)
