@@ -33,8 +33,9 @@ static void tell_scheduler(void)
 	static DEFINE_SPINLOCK(lock);
 
 	/* So that the last caller's answer is the one that stays. */
-	guard(spinlock)(&lock);
+	spin_lock(&lock);
 	sched_slice_boost_wakeups(wake_boost_on());
+	spin_unlock(&lock);
 }
 
 static int set_switch(const char *val, const struct kernel_param *kp)
