@@ -44,6 +44,15 @@ struct slice_vm {
 	int nr_threads;
 };
 
+/* The start of struct sched_attr, which not every libc declares. */
+struct urgency {
+	u32 size, policy;
+	u64 flags;
+	s32 nice;
+	u32 priority;
+	u64 runtime, deadline, period;
+};
+
 struct slice_case {
 	const char *name;
 	void (*run)(void);

@@ -292,15 +292,6 @@ static void test_grant_ends_on_time(void)
 	kvm_vm_free(t.vm);
 }
 
-/* The start of struct sched_attr, which not every libc declares. */
-struct urgency {
-	u32 size, policy;
-	u64 flags;
-	s32 nice;
-	u32 priority;
-	u64 runtime, deadline, period;
-};
-
 /* Takes the second CPU at odd moments, and checks that it has it to itself. */
 static void expect_never_passed_over(struct urgency urgent)
 {

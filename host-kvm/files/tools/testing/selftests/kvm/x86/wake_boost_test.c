@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include "apic.h"
 #include "slice.h"
@@ -294,21 +295,33 @@ static void test_neighbour_is_displaced_only_so_often(void)
 		    (long long)seen.ran_ns);
 }
 
-static u64 arrivals[2];
+static u64 arrivals[3];
 
-static void guest_meets(int id)
+static void guest_meets(int id, int nr_vcpus)
 {
 	/* Interrupts are off, so it stays pending: each seems to wait for an answer. */
 	x2apic_enable();
 	x2apic_write_reg(APIC_SELF_IPI, TEST_VECTOR);
 
 	for (u64 round = 1; !READ_ONCE(stop); round++) {
-		guest_work(2000);
+		guest_work(20000);
 		WRITE_ONCE(arrivals[id], round);
-		while (READ_ONCE(arrivals[!id]) < round && !READ_ONCE(stop))
-			asm volatile("pause");
+		for (int other = 0; other < nr_vcpus; other++) {
+			while (READ_ONCE(arrivals[other]) < round && !READ_ONCE(stop))
+				asm volatile("pause");
+		}
 	}
 	GUEST_DONE();
+}
+
+/* They have the last CPUs of the three, one each. */
+static void start_meeting(struct slice_vm *t, int nr_vcpus)
+{
+	slice_vm_create(t, nr_vcpus, guest_meets, false);
+	for (int i = 0; i < nr_vcpus; i++) {
+		vcpu_args_set(t->vcpus[i], 2, i, nr_vcpus);
+		start_on(t, 2 - i, run_vcpu, t->vcpus[i]);
+	}
 }
 
 static u64 meetings_in(struct slice_vm *t, int us)
@@ -319,28 +332,33 @@ static u64 meetings_in(struct slice_vm *t, int us)
 	return READ_ONCE(*rounds) - before;
 }
 
-/* Each of two vCPUs that meet at barriers has a third of a CPU. */
+/* Each of three vCPUs that meet at barriers has half of a CPU. */
 static void test_waiting_vcpus_run_together(void)
 {
 	u64 alone, crowded;
 	struct slice_vm t;
-	pid_t hogs[4];
+	pid_t hogs[3];
 	int i;
 
-	slice_vm_create(&t, 2, guest_meets, false);
-	for (i = 0; i < 2; i++)
-		start_on(&t, 1 + i, run_vcpu, t.vcpus[i]);
+	start_meeting(&t, 3);
 	usleep(10000);
-	alone = meetings_in(&t, MEASURE_US / 12) * 4;
+	alone = meetings_in(&t, MEASURE_US / 12) * 6;
 
-	for (i = 0; i < 4; i++)
-		hogs[i] = fork_on(1 + i % 2, burn);
+	for (i = 0; i < 3; i++) {
+		/* With equal slices, the CPUs can fall into step by themselves. */
+		struct urgency own_slice = {
+			.size = sizeof(own_slice), .runtime = 3000000 + 1300000 * i,
+		};
+
+		hogs[i] = fork_on(i, burn);
+		TEST_ASSERT_EQ(syscall(SYS_sched_setattr, hogs[i], &own_slice, 0), 0);
+	}
 	usleep(50000);
 	crowded = meetings_in(&t, MEASURE_US);
-	for (i = 0; i < 4; i++)
+	for (i = 0; i < 3; i++)
 		end_process(hogs[i]);
 
-	TEST_ASSERT(crowded > alone * 3 / 4, "They met at %llu%% of the fair rate",
+	TEST_ASSERT(crowded > alone * 85 / 100, "They met at %llu%% of the fair rate",
 		    100ULL * crowded / alone);
 	TEST_ASSERT(crowded < alone * 103 / 100, "They got %llu%% of their share",
 		    100ULL * crowded / alone);
@@ -359,9 +377,7 @@ static void run_meeting_vm(void)
 	sched_getaffinity(getppid(), sizeof(all), &all);
 	sched_setaffinity(0, sizeof(all), &all);
 
-	slice_vm_create(&t, 2, guest_meets, false);
-	for (int i = 0; i < 2; i++)
-		start_on(&t, 1 + i, run_vcpu, t.vcpus[i]);
+	start_meeting(&t, 2);
 	pause();
 }
 
