@@ -51,6 +51,9 @@ TEST_P(Selftests, RankedYield) {
 
 TEST_P(Selftests, WakeBoostAndCoStart) {
   MOVE_TO_LAB("--cpus", "3", "--linux", GetParam());
+  // As 7.3 has it. A turn that lasts until the tick can take a busy vCPU past
+  // its limit, and it is then rightly refused.
+  ASSERT_OK(WriteFile("/sys/kernel/debug/sched/features", "HRTICK"));
   EXPECT_THAT(Passed({"wake_boost_test"}),
               HasSubstr("ok waiting_vcpus_run_together"));
 

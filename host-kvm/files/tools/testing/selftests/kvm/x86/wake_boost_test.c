@@ -29,9 +29,17 @@ static s64 now_ns(void)
 	return clock_ns(CLOCK_MONOTONIC);
 }
 
-static void guest_interrupt(struct ex_regs *regs)
+/* A thread that never used what it is owed would be picked at once anyway. */
+static void answer(void)
 {
 	WRITE_ONCE(answers, answers + 1);
+	for (int i = 0; i < 2000; i++)
+		asm volatile(".rept 100; nop; .endr");
+}
+
+static void guest_interrupt(struct ex_regs *regs)
+{
+	answer();
 	x2apic_write_reg(APIC_EOI, 0);
 }
 
@@ -136,7 +144,7 @@ static void *run_io_thread(void *unused)
 	eventfd_t rung;
 
 	while (!eventfd_read(doorbell, &rung) && !READ_ONCE(stop))
-		WRITE_ONCE(answers, answers + 1);
+		answer();
 	return NULL;
 }
 
