@@ -15,6 +15,8 @@ void AddLabFlags(Command& command, const std::string& prefix,
   command.Option(
       prefix + "slowdown", &options->slowdown,
       "In parallel mode, run its clocks this many times slower (default: 1)");
+  command.Flag(prefix + "smt", &options->smt,
+               "Pair the lab's CPUs into cores of two threads");
   command.Option(prefix + "quantum", &options->quantum,
                  "Instructions in a lockstep CPU's turn (default: 2000)");
   command.Option(prefix + "pause-cost", &options->pause_cost,

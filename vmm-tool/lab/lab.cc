@@ -122,6 +122,7 @@ std::vector<std::string> LabMachine(const LabOptions& options) {
                  {"-icount", absl::StrCat("shift=0,quantum=", options.quantum,
                                           ",pause=", options.pause_cost)});
   }
+  if (options.smt) words.insert(words.end(), {"-smp", "threads=2"});
   const auto share = [&](const std::string& tag, const Path& path,
                          const char* access) {
     words.insert(
@@ -149,7 +150,7 @@ absl::StatusOr<int> RunInLab(const Workspace& workspace,
                    BuildKernel(workspace.With(options.HostFlavour(workspace))));
   VmSpec spec = {.name = "the lab's host",
                  .kernel = kernel / "bzImage",
-                 .cpus = options.cpus,
+                 .cpus = options.cpus + (options.smt ? options.cpus % 2 : 0),
                  .memory_mib = options.memory_mib,
                  .append = LabKernelArguments(options),
                  .emulation = LabMachine(options),

@@ -16,6 +16,7 @@ namespace pvslice {
 struct LabOptions {
   bool parallel = false;  // A thread for each CPU, in place of lockstep.
   int cpus = 4;
+  bool smt = false;  // CPUs 0 and 1 are threads of one core, and so on.
   int memory_mib = 2048;
   int quantum = 2000;  // Instructions in a CPU's turn.
   int pause_cost = 10;
