@@ -22,10 +22,11 @@ TEST_P(Selftests, SliceExtension) {
     if (!swaps) break;
     ASSERT_OK(OutputOf({.argv = {step, "/dev/ram0"}}));
   }
-  const std::string on = Passed({"slice_test"});
-  EXPECT_THAT(on, HasSubstr("ok grant_expires_and_backs_off"));
-  EXPECT_THAT(on, HasSubstr(swaps ? "ok record_is_swapped_out"
-                                  : "skip record_is_swapped_out"));
+  const ProcessResult on = Selftest({"slice_test"});
+  EXPECT_EQ(on.exit_status, swaps ? 0 : 4) << on.output << on.error;
+  EXPECT_THAT(on.output, HasSubstr("TAP version 13\n1.."));
+  EXPECT_THAT(on.output, HasSubstr(swaps ? "fail:0 xfail:0 xpass:0 skip:0"
+                                         : "fail:0 xfail:0 xpass:0 skip:1"));
 
   ASSERT_OK(WriteFile("/sys/module/kvm/parameters/slice_ns", "0"));
   for (const char* name :
@@ -38,15 +39,36 @@ TEST_P(Selftests, SliceExtension) {
 
 TEST_P(Selftests, RankedYield) {
   MOVE_TO_LAB("--cpus", "2", "--linux", GetParam());
-  EXPECT_THAT(Passed({"ranked_yield_test"}), HasSubstr("ok holder_is_chosen"));
+  EXPECT_THAT(Passed({"ranked_yield_test"}), HasSubstr("holder_is_chosen"));
+  Passed({"slice_policy_test"});
+
+  ASSERT_OK(WriteFile("/sys/module/kvm/parameters/spread", "N"));
+  EXPECT_THAT(Selftest({"ranked_yield_test", "stacked_vcpus_are_parted"}).error,
+              HasSubstr("The vCPUs were parted in"));
 
   ASSERT_OK(WriteFile("/sys/module/kvm/parameters/ranked_yield", "N"));
   EXPECT_THAT(
       Selftest({"ranked_yield_test", "pause_exit_lends_a_cpu"}).error,
       HasSubstr(
           "Gave up waiting for vcpu_get_stat(t.vcpus[1], borrowed_runs)"));
-  EXPECT_THAT(Selftest({"ranked_yield_test", "stacked_vcpus_are_parted"}).error,
-              HasSubstr("The vCPUs were parted in"));
+
+  // This lab has no SMT.
+  const ProcessResult skipped = Selftest({"slice_core_test"});
+  EXPECT_EQ(skipped.exit_status, 4);
+  EXPECT_THAT(skipped.output, HasSubstr("# SKIP there is no SMT"));
+}
+
+TEST_P(Selftests, CoreScheduling) {
+  MOVE_TO_LAB("--cpus", "4", "--smt", "--linux", GetParam());
+  ASSERT_OK(WriteFile("/sys/kernel/debug/sched/features", "HRTICK"));
+  Passed({"slice_core_test"});
+
+  ASSERT_OK(WriteFile("/sys/module/kvm/parameters/wake_boost", "N"));
+  const ProcessResult off =
+      Selftest({"slice_core_test", "woken_vcpu_takes_the_core"});
+  EXPECT_EQ(off.exit_status, 1);
+  EXPECT_THAT(off.output, HasSubstr("not ok 1 woken_vcpu_takes_the_core"));
+  EXPECT_THAT(off.error, HasSubstr("were slow"));
 }
 
 TEST_P(Selftests, WakeBoostAndCoStart) {
@@ -55,7 +77,7 @@ TEST_P(Selftests, WakeBoostAndCoStart) {
   // its limit, and it is then rightly refused.
   ASSERT_OK(WriteFile("/sys/kernel/debug/sched/features", "HRTICK"));
   EXPECT_THAT(Passed({"wake_boost_test"}),
-              HasSubstr("ok waiting_vcpus_run_together"));
+              HasSubstr("waiting_vcpus_run_together"));
 
   const Path switches = "/sys/module/kvm/parameters";
   const auto failure = [](const char* name) {
@@ -86,7 +108,7 @@ TEST(ParallelLab, CpusLeaveEachOthersStateAlone) {
 
 TEST_P(Selftests, BoundsHoldUnderEveryPreemptionModel) {
   MOVE_TO_LAB("--cpus", "3", "--linux", GetParam());
-  EXPECT_THAT(Passed({"slice_bounds_test"}), HasSubstr("ok cpu_max_holds"));
+  EXPECT_THAT(Passed({"slice_bounds_test"}), HasSubstr("cpu_max_holds"));
 
   // It reads "none (voluntary) full", and the one in brackets has just had them
   // all.

@@ -38,7 +38,9 @@ TEST_F(UserSlice, RequestsReachTheHost) {
   EXPECT_EQ(GuestTest(*vm, "Fallback.GlibcHasTheArea", ""), 0);
 
   ASSERT_OK(WriteFile("/sys/module/kvm/parameters/slice_ns", "0"));
-  EXPECT_NE(GuestTest(*vm, "PassThrough.UnchangedProgram*"), 0);
+  EXPECT_EQ(GuestTest(*vm, "PassThrough.UnchangedProgram*"), 1);
+  ASSERT_OK(WriteFile("/sys/module/kvm/parameters/slice_ns", "50000"));
+  EXPECT_EQ(GuestTest(*vm, "PassThrough.UnchangedProgram*"), 0);
 }
 
 TEST_F(UserSlice, NewerGuestWorksOnTheOlderHost) {

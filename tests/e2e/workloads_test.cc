@@ -52,6 +52,16 @@ TEST_F(Workloads, FutexTimesItsBuckets) {
   EXPECT_GT(samples.at("full").counters.at("slice_requests"), 0U);
 }
 
+TEST_F(Workloads, TlbAndFilesMakeVcpusWaitForEachOther) {
+  for (const char* name : {"tlb", "files"}) {
+    const Sample sample =
+        RunSmall(name, "2x/placement=pinned", "full", scratch() / name, "50ms")
+            .at("full");
+    EXPECT_GT(sample.metrics.at("throughput"), 0) << name;
+    EXPECT_GT(sample.counters.at("ranked_yield_attempts"), 0U) << name;
+  }
+}
+
 TEST_F(Workloads, AbuseReachesTheHostAndRealTimeThreadsAreTimed) {
   const Sample sample =
       RunSmall("fairness", "2x/placement=pinned/realtime=on", "full", scratch())

@@ -2,6 +2,7 @@
 // The user library and the guest kernel's pass-through, from inside a guest
 // whose vCPUs share one host CPU. glibc's rseq area must be off, except for
 // Fallback.*.
+#include <fcntl.h>
 #include <gtest/gtest.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -101,13 +102,47 @@ TEST(PassThrough, ForkGivesEachProcessItsOwnWord) {
             10);
 }
 
+uint64_t FrameOf(const void* address) {
+  constexpr uint64_t kFrameBits = (uint64_t{1} << 55) - 1;
+  uint64_t entry = 0;
+  const int pagemap = open("/proc/self/pagemap", O_RDONLY);
+  const auto page = reinterpret_cast<intptr_t>(address) / 4096;
+  if (pread(pagemap, &entry, sizeof(entry), page * 8) < 0) _exit(101);
+  close(pagemap);
+  return entry & kFrameBits;
+}
+
+// Leaves `page` among free ones, and compacts memory. Did that move it?
+bool CompactionMoves(void* (*make_page)(), void** page) {
+  constexpr size_t kPadding = 8 << 20;
+  const auto pad = [] {
+    return mmap(nullptr, kPadding, PROT_READ | PROT_WRITE,
+                MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+  };
+  void* before = pad();
+  *page = make_page();
+  munmap(pad(), kPadding);
+  munmap(before, kPadding);
+  const uint64_t frame = FrameOf(*page);
+  std::ofstream("/proc/sys/vm/compact_memory") << 1 << std::flush;
+  return FrameOf(*page) != frame;
+}
+
 TEST(PassThrough, WordStaysPutWhenMemoryIsCompacted) {
-  EXPECT_EQ(InChild([] {
-              pvslice_control* control = RegisterPage();
-              std::ofstream("/proc/sys/vm/compact_memory") << 1 << std::flush;
-              return HostGrants(control, 5);
-            }),
-            5);
+  void* page = nullptr;
+  EXPECT_TRUE(CompactionMoves(
+      [] {
+        return mmap(nullptr, 4096, PROT_READ | PROT_WRITE,
+                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+      },
+      &page));
+  EXPECT_EQ(
+      InChild([&] {
+        if (CompactionMoves([]() -> void* { return RegisterPage(); }, &page))
+          return 50;
+        return HostGrants(static_cast<pvslice_control*>(page), 5);
+      }),
+      5);
 }
 
 TEST(PassThrough, PageIsReleasedByExitExecAndDisabling) {

@@ -92,9 +92,41 @@ static inline bool slice_ahead_by(struct rq *rq, struct task_struct *p, u64 ns)
 	return false;
 }
 
+#ifdef CONFIG_SCHED_CORE
+/* Every CPU in a core's mask takes part in its picks. */
+static inline bool sched_core_sibling(struct rq *rq, struct rq *other)
+{
+	return true;
+}
+
+/* As cfs_prio_less(), but is @p more than @ns ahead of @rival? */
+static inline bool slice_ahead_on_core(struct task_struct *p, struct task_struct *rival,
+				       u64 ns, bool forced_idle)
+{
+	struct sched_entity *ours = &p->se, *theirs = &rival->se;
+	s64 ahead;
+
+	/* This also brings zero_vruntime_fi up to date. */
+	if (!cfs_prio_less(p, rival, forced_idle))
+		return false;
+
+#ifdef CONFIG_FAIR_GROUP_SCHED
+	while (ours->cfs_rq->tg != theirs->cfs_rq->tg) {
+		if (ours->depth >= theirs->depth)
+			ours = parent_entity(ours);
+		else
+			theirs = parent_entity(theirs);
+	}
+#endif
+	ahead = (ours->vruntime - cfs_rq_of(ours)->zero_vruntime_fi) -
+		(theirs->vruntime - cfs_rq_of(theirs)->zero_vruntime_fi);
+	return ahead > (s64)calc_delta_fair(ns, ours);
+}
+#endif
+
 /* A cgroup's running threads already have the weight of its idle ones. */
 static inline bool slice_had_less(struct rq *rq, struct task_struct *p, int width,
-				  struct task_struct *other)
+				  u64 extra, struct task_struct *other)
 {
 	return false;
 }

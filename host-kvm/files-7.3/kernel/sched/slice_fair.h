@@ -49,6 +49,18 @@ static inline bool slice_ahead_by(struct rq *rq, struct task_struct *p, u64 ns)
 	return ahead > (s64)calc_delta_fair(ns, &p->se);
 }
 
+#ifdef CONFIG_SCHED_CORE
+/* As cfs_prio_less(), but is @p more than @ns ahead of @rival? */
+static inline bool slice_ahead_on_core(struct task_struct *p, struct task_struct *rival,
+				       u64 ns, bool forced_idle)
+{
+	s64 ahead = (p->se.vruntime - task_rq(p)->cfs.zero_vruntime_fi) -
+		    (rival->se.vruntime - task_rq(rival)->cfs.zero_vruntime_fi);
+
+	return ahead > (s64)calc_delta_fair(ns, &p->se);
+}
+#endif
+
 #ifdef CONFIG_FAIR_GROUP_SCHED
 
 /* A cgroup's use of the host is added up again once it is this old. */
@@ -72,14 +84,14 @@ static inline u64 slice_util(struct rq *rq, struct task_group *tg)
 
 /*
  * Where the cgroups of @p and @other part, has @p's lately used less than seven
- * eighths of what @other's has, weight for weight?
+ * eighths of what @other's has, weight for weight, with @extra added to its use?
  *
  * A cgroup has its weight once for each thread that it keeps runnable.  @p's
  * counts as if @width were, but no more than in @other's: a narrower neighbour
  * does not get back on other CPUs what it loses on this one.
  */
 static inline bool slice_had_less(struct rq *rq, struct task_struct *p, int width,
-				  struct task_struct *other)
+				  u64 extra, struct task_struct *other)
 {
 	struct sched_entity *se = &p->se, *rival = &other->se;
 	struct task_group *ours, *theirs;
@@ -103,14 +115,15 @@ static inline bool slice_had_less(struct rq *rq, struct task_struct *p, int widt
 	threads = min(tg_tasks(theirs), tg_cpus(theirs));
 	width = min3(width, threads, tg_cpus(ours));
 
-	return 8 * slice_util(rq, ours) * threads * scale_load_down(READ_ONCE(theirs->shares)) <
+	extra += slice_util(rq, ours);
+	return 8 * extra * threads * scale_load_down(READ_ONCE(theirs->shares)) <
 	       7 * slice_util(rq, theirs) * width * scale_load_down(READ_ONCE(ours->shares));
 }
 
 #else
 
 static inline bool slice_had_less(struct rq *rq, struct task_struct *p, int width,
-				  struct task_struct *other)
+				  u64 extra, struct task_struct *other)
 {
 	return false;
 }

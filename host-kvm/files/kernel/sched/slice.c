@@ -7,12 +7,13 @@
  *  - a grant: it is not preempted yet, so that it can leave a critical section;
  *  - a borrowed run: it is picked ahead of its turn.
  *
- * Both only replace a pick that the fair class has made while nothing of a
- * higher class is runnable.  A pinned hard timer ends them, and the time is
- * charged to the task that ran, as any other time is.
+ * Both only replace a pick that the fair class has made, so never that of a
+ * higher class.  A pinned hard timer ends them, and the time is charged to the
+ * task that ran, as any other time is.
  *
- * Three questions are asked before a task is picked ahead of its turn:
+ * Four questions are asked before a task is picked ahead of its turn:
  *
+ *  - Does its process get the mechanism?  See slice_policy.c.
  *  - Does it have a claim?  See slice_claim.c.
  *  - Is it within its share?  See slice_share.c.
  *  - Can those that it passes afford to wait?  See slice_settle().
@@ -33,8 +34,6 @@
 /* The most patience that a CPU saves up, and what a displacement takes of it. */
 #define SLICE_PATIENCE_NS	(3 * NSEC_PER_MSEC)
 #define SLICE_DISPLACE_NS	(100 * NSEC_PER_USEC)
-/* Nothing is borrowed on a CPU that higher classes use this much of: 0.4%. */
-#define SLICE_URGENT_UTIL	(SCHED_CAPACITY_SCALE / 256)
 
 enum slice_bias { SLICE_NONE, SLICE_GRANT, SLICE_BORROW };
 
@@ -43,7 +42,7 @@ enum slice_bias { SLICE_NONE, SLICE_GRANT, SLICE_BORROW };
  * @timer: asks for a new pick
  * @cpu: the CPU; the timer can fire elsewhere after hotplug
  * @bias: what @biased is running on
- * @biased: the current task, or the one just picked; valid while @bias is set
+ * @biased: the current task, or the one picked to be next; valid while @bias is set
  * @began: when that began
  * @expires: when it ends; never moved later
  * @claims: the queued tasks that ask for a borrowed run, in their order
@@ -55,6 +54,9 @@ enum slice_bias { SLICE_NONE, SLICE_GRANT, SLICE_BORROW };
  * @hurried: a task with a claim has woken since @began
  * @yielded: the current task has given the CPU up, and gets no grant before
  *	the next pick
+ * @rival: during a core-wide pick, the task that would set the cookie
+ * @rival_stays: no task may take its place
+ * @forced_idle: the core had a CPU forced idle before that pick
  */
 struct slice_rq {
 	struct hrtimer		timer;
@@ -71,6 +73,9 @@ struct slice_rq {
 	bool			displaced;
 	bool			hurried;
 	bool			yielded;
+	struct task_struct	*rival;
+	bool			rival_stays;
+	bool			forced_idle;
 };
 
 static DEFINE_PER_CPU(struct slice_rq, slice_rqs);
@@ -95,23 +100,51 @@ static bool slice_runnable(struct task_struct *p)
 	       p->se.on_rq && !p->se.sched_delayed && !slice_blocked(p);
 }
 
-/*
- * Core scheduling and sched_ext pick without asking slice_pick().  And though a
- * real-time task is never passed over, it can wake in the middle of one of the
- * context switches that borrowing adds.  Needs no lock.
- */
-static bool slice_unwelcome(struct rq *rq)
+static struct sched_slice_group *slice_group(struct task_struct *p)
 {
-	return sched_core_enabled(rq) || scx_enabled() ||
-	       cpu_util_rt(rq) + cpu_util_dl(rq) >= SLICE_URGENT_UTIL;
+	return &p->signal->slice;
+}
+
+/* The mechanisms that @p gets.  A BPF scheduler does not ask slice_pick(). */
+static unsigned int slice_policy(struct task_struct *p)
+{
+	return scx_enabled() ? 0 : READ_ONCE(slice_group(p)->policy);
+}
+
+/* Could we want another pick on @rq than the fair class's? */
+static bool slice_involved(struct rq *rq)
+{
+	struct slice_rq *sr = slice_rq_of(rq);
+
+	return sr->bias || sr->yielded || !list_empty(&sr->claims) ||
+	       READ_ONCE(slice_donor(rq)->slice.client);
+}
+
+#ifdef CONFIG_SCHED_SLICE_CORE
+static struct slice_rq *slice_core_mood(struct rq *rq, bool *passing, bool *boosting);
+static bool slice_core_contended(struct rq *rq);
+static struct task_struct *slice_core_loser(struct rq *rq, struct task_struct *p);
+static bool slice_core_allows(struct rq *rq, struct task_struct *p);
+#else
+#define slice_core_mood(rq, passing, boosting)	slice_rq_of(rq)
+#define slice_core_contended(rq)		false
+#define slice_core_loser(rq, p)			NULL
+#define slice_core_allows(rq, p)		true
+#endif
+
+static bool slice_contended(struct rq *rq)
+{
+	return rq->nr_running > 1 || slice_core_contended(rq);
 }
 
 #include "slice_share.c"
+#ifdef CONFIG_SCHED_SLICE_SPREAD
 #include "slice_spread.c"
-#include "slice_claim.c"
-#ifdef CONFIG_SCHED_SLICE_SWITCH_COST
-#include "slice_switch_cost.c"
+#else
+static void slice_spread(struct task_struct *p) { }
 #endif
+#include "slice_claim.c"
+#include "slice_policy.c"
 
 /*
  * The bound for neighbours, however many tasks have claims.  A CPU gains patience
@@ -121,16 +154,18 @@ static bool slice_unwelcome(struct rq *rq)
  * least, wait for twice SLICE_PATIENCE_NS and one run at most, and on average run
  * for SLICE_DISPLACE_NS or more between displacements.
  */
-static s64 slice_settle(struct rq *rq)
+static s64 slice_settle(struct rq *rq, s64 cost)
 {
-	struct slice_rq *sr = slice_rq_of(rq);
+	bool passing = slice_rq_of(rq)->passing, boosting = slice_rq_of(rq)->boosting;
+	struct slice_rq *sr = slice_core_mood(rq, &passing, &boosting);
 	s64 elapsed = rq_clock(rq) - sr->settled_at;
 
 	sr->settled_at = rq_clock(rq);
-	if (sr->passing)
+	if (passing)
 		sr->patience -= elapsed / 2;
-	else if (!sr->boosting)
+	else if (!boosting)
 		sr->patience = min_t(s64, sr->patience + elapsed, SLICE_PATIENCE_NS);
+	sr->patience -= cost;
 	return sr->patience;
 }
 
@@ -141,7 +176,7 @@ static enum hrtimer_restart slice_timer_fn(struct hrtimer *timer)
 
 	guard(rq_lock)(rq);
 	/* Being picked on a bias is no claim to the rest of a slice. */
-	if (sr->bias)
+	if (sr->bias && sr->biased == slice_donor(rq))
 		slice_unprotect(sr->biased);
 	resched_curr(rq);
 	return HRTIMER_NORESTART;
@@ -167,19 +202,23 @@ static void slice_begin(struct slice_rq *sr, struct task_struct *p,
 	slice_arm(sr, ktime_add_ns(sr->began, ns));
 }
 
-/* Ends the current task's bias; @event says why, if it was a grant. */
-static void slice_end(struct rq *rq, struct task_struct *p,
-		      enum sched_slice_event event)
+/* Ends @rq's bias; @event says why, if it was a grant. */
+static void slice_end(struct rq *rq, enum sched_slice_event event)
 {
 	struct slice_rq *sr = slice_rq_of(rq);
+	struct task_struct *p = sr->biased;
 	struct sched_slice *account = &p->slice;
 
 	hrtimer_try_to_cancel(&sr->timer);
 
-	slice_pay_fee(rq, p);
-	if (sr->passing)
-		slice_charge_group(rq, p);
-	slice_settle(rq);
+	/* A core-wide pick can be overtaken before its CPU has acted on it. */
+	if (p == slice_donor(rq)) {
+		slice_pay_fee(rq, p);
+		if (sr->passing)
+			slice_charge_group(rq, p);
+	}
+	slice_settle(rq, 0);
+	sr->displaced = false;
 	sr->passing = false;
 	sr->boosting = false;
 	slice_claim_last(rq, p);
@@ -202,15 +241,20 @@ static void slice_end(struct rq *rq, struct task_struct *p,
 static bool slice_grant(struct rq *rq, struct task_struct *p)
 {
 	struct sched_slice_client *client = READ_ONCE(p->slice.client);
-	u64 ns = client ? client->request(client) : 0;
 	/* Borrowing stops at a base slice; the room above that is kept for grants. */
 	u64 lead = sysctl_sched_base_slice + 2 * SCHED_SLICE_MAX_BORROW_NS;
 	enum sched_slice_event event = SCHED_SLICE_GRANTED;
+	u64 ns;
 
+	/* A core-wide pick on another CPU cannot ask, nor get an answer across in time. */
+	if (p != current || !(slice_policy(p) & SCHED_SLICE_GRANTS) || !client || !client->request)
+		return false;
+
+	ns = client->request(client);
 	if (!ns)
 		return false;
 
-	if (!slice_policy_allows(p)) {
+	if (!slice_may_be_biased(p) || !slice_core_allows(rq, p)) {
 		event = SCHED_SLICE_REFUSED_POLICY;
 	} else if (p->slice.refusals) {
 		p->slice.refusals--;
@@ -237,22 +281,23 @@ static u64 slice_wake_guard(struct task_struct *p)
 }
 
 /*
- * Does @prev, which is on a bias, keep the CPU?  If not the bias is ended, and
- * @may_ask is cleared unless a grant may follow it.
+ * Does the biased task keep the CPU?  If not the bias is ended, and @may_ask is
+ * cleared unless a grant may follow it.
  */
-static bool slice_continues(struct rq *rq, struct task_struct *prev,
-			    struct task_struct *natural, bool *may_ask)
+static bool slice_continues(struct rq *rq, struct task_struct *natural, bool *may_ask)
 {
 	struct slice_rq *sr = slice_rq_of(rq);
 	ktime_t firm = ktime_add_ns(sr->began, SLICE_FIRM_NS);
+	struct task_struct *p = sr->biased;
+	bool willing = p == slice_donor(rq) ? *may_ask : slice_runnable(p);
 	ktime_t expires = sr->expires;
 	bool expired;
 
-	if (sr->hurried || (natural != prev && slice_wake_guard(natural)))
+	if (sr->hurried || (natural != p && slice_wake_guard(natural)))
 		expires = min(expires, firm);
 	expired = !ktime_before(ktime_get(), expires);
 
-	if (*may_ask && !expired && slice_policy_allows(prev)) {
+	if (willing && !expired && slice_may_be_biased(p) && slice_core_allows(rq, p)) {
 		if (expires != sr->expires)
 			slice_arm(sr, expires);
 		return true;
@@ -260,8 +305,19 @@ static bool slice_continues(struct rq *rq, struct task_struct *prev,
 
 	if (sr->bias == SLICE_GRANT)
 		*may_ask = false;
-	slice_end(rq, prev, expired ? SCHED_SLICE_EXPIRED : SCHED_SLICE_REVOKED);
+	slice_end(rq, expired ? SCHED_SLICE_EXPIRED : SCHED_SLICE_REVOKED);
 	return false;
+}
+
+/* Would @claimant take the CPU, or the core, from a running task with no claim? */
+static bool slice_displaces(struct rq *rq, struct task_struct *claimant, bool preempted)
+{
+	struct task_struct *loser = slice_core_loser(rq, claimant);
+
+	if (preempted)
+		return !slice_donor(rq)->slice.listed;
+	return loser && task_rq(loser) != rq && task_on_cpu(task_rq(loser), loser) &&
+	       !loser->slice.listed;
 }
 
 /*
@@ -277,7 +333,7 @@ static bool slice_must_wait(struct rq *rq, struct task_struct *claimant,
 	if (claimant == natural && !displaces)
 		return false;
 
-	wait = -slice_settle(rq);
+	wait = -slice_settle(rq, 0);
 	if (guarded && !natural->slice.listed)
 		wait = max_t(s64, wait, slice_wake_guard(natural));
 	if (wait > 0)
@@ -285,7 +341,7 @@ static bool slice_must_wait(struct rq *rq, struct task_struct *claimant,
 	return wait > 0;
 }
 
-/* The slow half of slice_pick(). */
+/* Under core scheduling, @natural may be on another CPU, to leave this one idle. */
 static struct task_struct *slice_override(struct rq *rq, struct task_struct *natural)
 {
 	struct slice_rq *sr = slice_rq_of(rq);
@@ -298,16 +354,17 @@ static struct task_struct *slice_override(struct rq *rq, struct task_struct *nat
 	sr->yielded = false;
 	slice_charge(rq);
 
-	if (sr->bias && slice_continues(rq, prev, natural, &may_ask))
-		return prev;
-	if (rq->nr_running == 1)
+	if (sr->bias && slice_continues(rq, natural, &may_ask))
+		return sr->biased;
+	if (!slice_contended(rq))
 		return natural;
 
 	claimant = slice_first_claim(rq);
-	displaces = claimant && preempted && !prev->slice.listed;
+	displaces = claimant && slice_displaces(rq, claimant, preempted);
 	if (claimant && slice_must_wait(rq, claimant, natural, !yielded || natural != prev,
 					displaces)) {
-		if (displaces && natural->slice.listed && slice_policy_allows(prev))
+		if (displaces && preempted && natural->slice.listed && slice_may_keep_cpu(prev) &&
+		    !slice_core_loser(rq, prev))
 			return prev;
 		claimant = NULL;
 		displaces = false;
@@ -323,35 +380,25 @@ static struct task_struct *slice_override(struct rq *rq, struct task_struct *nat
 	if (!ns)
 		return next;
 
-	slice_settle(rq);
+	slice_settle(rq, displaces ? SLICE_DISPLACE_NS : 0);
 	sr->passing = next != natural;
 	sr->boosting = slice_turn_left(next) <= 0;
-	if (displaces) {
-		sr->patience -= SLICE_DISPLACE_NS;
-		sr->displaced = sr->passing;
-	}
+	sr->displaced = displaces && sr->passing;
 	slice_begin(sr, next, SLICE_BORROW, min(ns, slice_longest_run(rq, next)));
 	return next;
 }
 
-/*
- * Called with the fair class's pick when only fair tasks are runnable.
- * Returns the task to run.
- */
-struct task_struct *slice_pick(struct rq *rq, struct task_struct *natural)
+/* Called with the fair class's pick.  Returns the task to run. */
+struct task_struct *__slice_pick(struct rq *rq, struct task_struct *natural)
 {
-	struct slice_rq *sr = slice_rq_of(rq);
-
-	if (likely(!sr->bias && !sr->yielded && list_empty(&sr->claims) &&
-		   !slice_donor(rq)->slice.client && !natural->slice.client))
+	if (likely(!slice_involved(rq) && !READ_ONCE(natural->slice.client)))
 		return natural;
 
 	return slice_override(rq, natural);
 }
 
 /* Ends @prev's bias if it leaves the CPU without slice_pick() being asked. */
-void slice_put_prev(struct rq *rq, struct task_struct *prev,
-		    struct task_struct *next)
+void __slice_put_prev(struct rq *rq, struct task_struct *prev, struct task_struct *next)
 {
 	struct slice_rq *sr = slice_rq_of(rq);
 
@@ -359,17 +406,41 @@ void slice_put_prev(struct rq *rq, struct task_struct *prev,
 	if (likely(!sr->bias || sr->biased != prev))
 		return;
 
-	slice_end(rq, prev, SCHED_SLICE_REVOKED);
+	slice_end(rq, SCHED_SLICE_REVOKED);
 	/* Only its attributes are changing; it would run on without a timer. */
 	if (!next)
 		resched_curr(rq);
 }
 
-void slice_yield(struct rq *rq)
+void __slice_dequeue(struct rq *rq, struct task_struct *p, int flags)
+{
+	struct slice_rq *sr = slice_rq_of(rq);
+
+	if (sr->bias && sr->biased == p) {
+		if (p == slice_donor(rq))
+			slice_pay_fee(rq, p);
+		else
+			slice_end(rq, SCHED_SLICE_REVOKED);
+	}
+
+	if (flags & DEQUEUE_SLEEP)
+		slice_drop_claim(p);
+	else
+		slice_unlist(p);
+}
+
+void __slice_yield(struct rq *rq)
 {
 	slice_drop_claim(slice_donor(rq));
 	slice_rq_of(rq)->yielded = true;
 }
+
+#ifdef CONFIG_SCHED_SLICE_CORE
+#include "slice_core.c"
+#endif
+#ifdef CONFIG_SCHED_SLICE_SWITCH_COST
+#include "slice_switch_cost.c"
+#endif
 
 void __init slice_init(void)
 {
@@ -391,7 +462,15 @@ void __init slice_init(void)
  */
 void sched_slice_attach(struct sched_slice_client *client)
 {
-	WRITE_ONCE(current->slice.client, client);
+	/* Pairs with the core lock, under which a core-wide pick reads it. */
+	smp_store_mb(current->slice.client, client);
+
+	/* Another CPU of the core may still be telling the old one something. */
+	if (!client && sched_core_enabled(task_rq(current))) {
+		struct rq_flags rf;
+
+		rq_unlock_irq(this_rq_lock_irq(&rf), &rf);
+	}
 }
 EXPORT_SYMBOL_FOR_KVM(sched_slice_attach);
 
@@ -413,7 +492,7 @@ void sched_slice_give_back(void)
 
 		update_rq_clock(rq);
 		slice_charge(rq);
-		slice_end(rq, current, late ? SCHED_SLICE_EXPIRED : SCHED_SLICE_RETURNED);
+		slice_end(rq, late ? SCHED_SLICE_EXPIRED : SCHED_SLICE_RETURNED);
 		slice_leave_cpu(rq);
 	}
 	rq_unlock_irq(rq, &rf);

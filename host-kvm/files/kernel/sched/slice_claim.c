@@ -17,10 +17,6 @@
 /* One pick looks at this many claims. */
 #define CLAIM_MAX_SEARCH	8
 
-enum slice_reason { CLAIM_WAITED_FOR, CLAIM_GIVEN_WORK, CLAIM_TURN };
-
-static bool __read_mostly slice_boosts_wakeups;
-
 static s64 slice_turn_left(struct task_struct *p)
 {
 	return p->slice.turn_ends ? ktime_sub(p->slice.turn_ends, ktime_get()) : 0;
@@ -62,13 +58,13 @@ static void slice_drop_claim(struct task_struct *p)
 	p->slice.turn_ends = 0;
 }
 
-/* Adds to @p's claim: @ns of CPU time, or for CLAIM_TURN the turn that ends then. */
+/* Adds to @p's claim: @ns of CPU time, or for a turn the one that ends then. */
 static void slice_add_claim(struct rq *rq, struct task_struct *p,
-			    enum slice_reason reason, u64 ns)
+			    enum sched_slice_reason reason, u64 ns)
 {
 	struct sched_slice *account = &p->slice;
 
-	if (reason == CLAIM_TURN)
+	if (reason == SCHED_CLAIM_TURN)
 		account->turn_ends = ns;
 	else
 		account->claim_until = max(account->claim_until, p->se.sum_exec_runtime + ns);
@@ -86,7 +82,7 @@ static void slice_add_claim(struct rq *rq, struct task_struct *p,
  */
 static bool slice_may_renew(struct rq *rq, struct task_struct *p)
 {
-	return p->slice.reason != CLAIM_GIVEN_WORK || !p->slice.served ||
+	return p->slice.reason != SCHED_CLAIM_GIVEN_WORK || !p->slice.served ||
 	       slice_turn_left(p) > 0 ||
 	       slice_within_share(rq, p, sysctl_sched_base_slice / 2);
 }
@@ -102,15 +98,21 @@ static struct task_struct *slice_first_claim(struct rq *rq)
 		if (p == first_refused)
 			break;
 
-		if (!slice_runnable(p) || !slice_claim_left(p)) {
+		if (!slice_runnable(p) || !slice_claim_left(p) || !slice_policy(p)) {
 			slice_drop_claim(p);
+			continue;
+		}
+		/* The core is picked for again when that changes. */
+		if (!slice_core_allows(rq, p)) {
+			first_refused = first_refused ?: p;
+			slice_claim_last(rq, p);
 			continue;
 		}
 		if (slice_may_borrow(rq, p) && slice_may_renew(rq, p))
 			return p;
 
 		/* Work stays to be done, but whoever waits for @p will ask again. */
-		if (p->slice.reason != CLAIM_GIVEN_WORK) {
+		if (p->slice.reason != SCHED_CLAIM_GIVEN_WORK) {
 			slice_drop_claim(p);
 			continue;
 		}
@@ -131,7 +133,7 @@ static u64 slice_longest_run(struct rq *rq, struct task_struct *p)
 	int searched = 0;
 
 	list_for_each_entry(other, &slice_rq_of(rq)->claims, slice.node) {
-		if (other != p && other->slice.reason == CLAIM_GIVEN_WORK)
+		if (other != p && other->slice.reason == SCHED_CLAIM_GIVEN_WORK)
 			ns = min(ns, other->slice.served ? SCHED_SLICE_MAX_BORROW_NS :
 							   (u64)SLICE_FIRM_NS);
 		if (++searched == CLAIM_MAX_SEARCH)
@@ -144,21 +146,21 @@ static u64 slice_longest_run(struct rq *rq, struct task_struct *p)
 static u64 slice_meet_claim(struct task_struct *p, bool early)
 {
 	static const enum sched_slice_event events[] = {
-		[CLAIM_WAITED_FOR]	= SCHED_SLICE_BORROWED,
-		[CLAIM_GIVEN_WORK]	= SCHED_SLICE_BOOSTED,
-		[CLAIM_TURN]		= SCHED_SLICE_TURN_JOINED,
+		[SCHED_CLAIM_WAITED_FOR]	= SCHED_SLICE_BORROWED,
+		[SCHED_CLAIM_GIVEN_WORK]	= SCHED_SLICE_BOOSTED,
+		[SCHED_CLAIM_TURN]		= SCHED_SLICE_TURN_JOINED,
 	};
 	struct sched_slice *account = &p->slice;
 
 	if (!account->served) {
-		if (!READ_ONCE(account->client) && account->reason == CLAIM_GIVEN_WORK)
+		if (!READ_ONCE(account->client) && account->reason == SCHED_CLAIM_GIVEN_WORK)
 			atomic_inc(&slice_group(p)->clientless_boosts);
 		slice_event(p, events[account->reason]);
 		account->served = true;
 	}
 
 	/* Its own turn has come, which is all that a waiter wanted. */
-	if (!early && account->reason == CLAIM_WAITED_FOR && slice_turn_left(p) <= 0 &&
+	if (!early && account->reason == SCHED_CLAIM_WAITED_FOR && slice_turn_left(p) <= 0 &&
 	    (s64)(account->claim_until - p->se.sum_exec_runtime) <= SCHED_SLICE_MAX_BORROW_NS)
 		slice_drop_claim(p);
 
@@ -174,12 +176,15 @@ static bool slice_take_turn(struct rq *rq, struct task_struct *p)
 	struct sched_slice_group *group = slice_group(p);
 	ktime_t waited_at = READ_ONCE(group->waited_at), now, ends;
 
-	if (!waited_at || !READ_ONCE(p->slice.client))
+	if (!waited_at || !READ_ONCE(p->slice.client) || !(slice_policy(p) & SCHED_SLICE_CO_START))
+		return false;
+
+	/* A core-wide pick: @p is not this CPU's, or would not learn of it in time. */
+	if (task_rq(p) != rq || (task_on_cpu(rq, p) && p != current))
 		return false;
 
 	now = ktime_get();
-	if (ktime_sub(now, waited_at) > CLAIM_TOGETHER_NS || slice_unwelcome(rq) ||
-	    !slice_may_borrow(rq, p))
+	if (ktime_sub(now, waited_at) > CLAIM_TOGETHER_NS || !slice_may_borrow(rq, p))
 		return false;
 
 	/* If two CPUs race here, both begin a turn, and the two all but coincide. */
@@ -197,45 +202,56 @@ static bool slice_take_turn(struct rq *rq, struct task_struct *p)
 	return true;
 }
 
-/* Asks for a pick on behalf of a task that has been given work. */
+/* Asks for a pick, unless it would be a higher class's again. */
+static void slice_resched(struct rq *rq)
+{
+	if (!sched_class_above(slice_donor(rq)->sched_class, &fair_sched_class))
+		resched_curr(rq);
+}
+
+/* The same, on behalf of a task that has been given work. */
 static void slice_hurry(struct rq *rq)
 {
 	struct slice_rq *sr = slice_rq_of(rq);
 
-	if (slice_donor(rq)->sched_class != &fair_sched_class || (sr->bias && sr->hurried))
+	if (sr->bias && sr->hurried)
 		return;
 
 	sr->hurried = true;
-	resched_curr(rq);
+	slice_resched(rq);
 }
 
-void slice_enqueue(struct rq *rq, struct task_struct *p, int flags)
+/* How much @p, which has woken, claims. */
+static u64 slice_woken_claim(struct task_struct *p)
+{
+	s64 left = READ_ONCE(current->slice.claim_until) - current->se.sum_exec_runtime;
+
+	if (!slice_x[1] || !in_task() || !current->slice.client || !same_thread_group(current, p) || !p->slice.client)
+		return CLAIM_WOKEN_NS;
+	return clamp_t(s64, left, slice_x[1] - 1, CLAIM_WOKEN_NS);
+}
+
+void __slice_enqueue(struct rq *rq, struct task_struct *p, int flags)
 {
 	bool woken = flags & (ENQUEUE_WAKEUP | ENQUEUE_DELAYED);
+	unsigned int policy = slice_policy(p);
 
 	if (woken)
 		p->slice.woke_at = p->se.sum_exec_runtime;
-	if (likely(!slice_width(p)) || slice_unwelcome(rq))
+	if (likely(!policy))
 		return;
 
-	if (woken && READ_ONCE(slice_boosts_wakeups) && p->policy == SCHED_NORMAL)
-		slice_add_claim(rq, p, CLAIM_GIVEN_WORK, CLAIM_WOKEN_NS);
+	if (woken && (policy & SCHED_SLICE_WAKE_BOOST) && p->policy == SCHED_NORMAL &&
+	    slice_woken_claim(p) >= CLAIM_MIN_NS)
+		slice_add_claim(rq, p, SCHED_CLAIM_GIVEN_WORK, slice_woken_claim(p));
 	else if (slice_claim_left(p))
 		slice_list(rq, p);
 	else
 		return;
 
-	if (slice_donor(rq) != p)
+	/* An idle CPU picks anyway. */
+	if (slice_donor(rq) != p && !is_idle_task(slice_donor(rq)))
 		slice_hurry(rq);
-}
-
-void slice_dequeue(struct rq *rq, struct task_struct *p, int flags)
-{
-	slice_pay_fee(rq, p);
-	if (flags & DEQUEUE_SLEEP)
-		slice_drop_claim(p);
-	else
-		slice_unlist(p);
 }
 
 /* The current task wants another picked, at no cost to its own share. */
@@ -276,126 +292,100 @@ static bool slice_is_stacked(struct rq *rq, struct task_struct *p)
 	return false;
 }
 
-/* Makes a claim for @p, which is on any CPU and in any cgroup. */
-static enum sched_slice_borrow slice_claim_for(struct task_struct *p,
-					       enum slice_reason reason, u64 ns)
+/* @p has been checked, and is on @rq.  Lists its claim, and brings a pick about. */
+static enum sched_slice_borrow slice_accept(struct rq *rq, struct task_struct *p,
+					    enum sched_slice_reason reason, u64 ns, bool sleeping)
 {
-	struct slice_rq *sr;
-	bool running, first;
-	struct rq *rq;
+	bool gives_way = reason == SCHED_CLAIM_WAITED_FOR && task_current(rq, current);
+	/* A CPU takes one waiter's request at a time. */
+	bool refused = reason == SCHED_CLAIM_WAITED_FOR && !p->slice.listed &&
+		       slice_others_claim(rq, p);
+	/* The end of a bias brings a new pick, and so does a claim that is waiting. */
+	bool first = !p->slice.listed || p->slice.served;
 
-	/* A turn also keeps a running task from stopping before its siblings. */
-	if (!READ_ONCE(p->on_rq) || (reason != CLAIM_TURN && READ_ONCE(p->on_cpu)))
-		return SCHED_BORROW_NEEDLESS;
-	if (slice_unwelcome(task_rq(p)))
+	/* Preempted on its way to sleep, the caller would stay runnable. */
+	if (gives_way && !sleeping)
+		slice_leave_cpu(rq);
+	if (refused)
 		return SCHED_BORROW_REFUSED;
 
-	if (!READ_ONCE(p->on_cpu))
-		slice_spread(p);
+	slice_add_claim(rq, p, reason, ns);
+	if (first && reason == SCHED_CLAIM_GIVEN_WORK)
+		slice_hurry(rq);
+	else if (first && !gives_way && !slice_rq_of(rq)->bias)
+		slice_resched(rq);
+	return SCHED_BORROW_ACCEPTED;
+}
 
+static enum sched_slice_borrow slice_claim_queued(struct task_struct *p,
+						  enum sched_slice_reason reason, u64 ns,
+						  unsigned int flags)
+{
 	CLASS(task_rq_lock, locked)(p);
-	rq = locked.rq;
-	sr = slice_rq_of(rq);
-	running = task_on_cpu(rq, p) || slice_donor(rq) == p;
+	struct rq *rq = locked.rq;
+	bool running = task_on_cpu(rq, p) || slice_donor(rq) == p;
 
-	if (!task_is_runnable(p) || (running && (reason != CLAIM_TURN || rq->nr_running == 1)))
+	if (!task_is_runnable(p) ||
+	    (running && (reason != SCHED_CLAIM_TURN || !slice_contended(rq))))
 		return SCHED_BORROW_NEEDLESS;
-	if (slice_unwelcome(rq) || !slice_runnable(p) || rq->nr_running != rq->cfs.h_nr_queued)
-		return SCHED_BORROW_REFUSED;
+	if (!slice_runnable(p) || !slice_may_be_biased(p))
+		return SCHED_BORROW_UNAVAILABLE;
+
+	/* Stacked vCPUs cannot run together, and the other may owe an answer as well. */
+	if ((flags & (SCHED_CLAIM_ANSWER | SCHED_CLAIM_TOGETHER)) && slice_is_stacked(rq, p)) {
+		if (flags & SCHED_CLAIM_ANSWER)
+			ns = SCHED_SLICE_ANSWER_NS;
+	} else if (flags & SCHED_CLAIM_TOGETHER) {
+		WRITE_ONCE(slice_group(p)->waited_at, ktime_get());
+	}
 
 	update_rq_clock(rq);
 	slice_charge(rq);
 	if (!slice_may_borrow(rq, p))
 		return SCHED_BORROW_REFUSED;
 
-	/* A CPU takes one waiter's request at a time. */
-	if (reason == CLAIM_WAITED_FOR && !p->slice.listed && slice_others_claim(rq, p)) {
-		if (task_current(rq, current))
-			slice_leave_cpu(rq);
-		return SCHED_BORROW_REFUSED;
-	}
-
-	/* That one may owe an answer as well, or be waiting for this one's. */
-	if (reason == CLAIM_GIVEN_WORK && slice_is_stacked(rq, p))
-		ns = SCHED_SLICE_ANSWER_NS;
-
-	/* The end of a bias brings a new pick, and so does a claim that is waiting. */
-	first = !p->slice.listed || p->slice.served;
-	slice_add_claim(rq, p, reason, ns);
-	if (reason == CLAIM_WAITED_FOR && task_current(rq, current))
-		slice_leave_cpu(rq);
-	else if (reason == CLAIM_GIVEN_WORK && first)
-		slice_hurry(rq);
-	else if (!sr->bias && first)
-		resched_curr(rq);
-	return SCHED_BORROW_ACCEPTED;
+	return slice_accept(rq, p, reason, ns, flags & SCHED_CLAIM_SLEEPING);
 }
 
 /**
- * sched_slice_borrow - ask for a runnable task to be picked ahead of its turn
+ * sched_slice_claim - ask for a runnable task to be picked ahead of its turn
  * @p: the task, on any CPU and in any cgroup
- * @ns: for how long
+ * @reason: why
+ * @ns: for how long; a turn lasts as long as the caller's
+ * @flags: SCHED_CLAIM_ANSWER, SCHED_CLAIM_TOGETHER and SCHED_CLAIM_SLEEPING
  *
- * The caller is waiting for @p, and gives way if they share a CPU.  Unlike
- * yield_to(), this forfeits none of its share, whatever the outcome.  If @p
- * shares its CPU with another thread of its process, it may be moved first.
- */
-enum sched_slice_borrow sched_slice_borrow(struct task_struct *p, u64 ns)
-{
-	return slice_claim_for(p, CLAIM_WAITED_FOR, min(ns, SCHED_SLICE_MAX_BORROW_NS));
-}
-EXPORT_SYMBOL_FOR_KVM(sched_slice_borrow);
-
-/**
- * sched_slice_boost - say that a preempted task has been given work
- * @p: the task
+ * A caller that waits for @p gives way if they share a CPU.  Unlike yield_to(),
+ * this forfeits none of its share, whatever the outcome.  If @p shares its CPU
+ * with another thread of its process, it may be moved first.
  *
- * Any context that may wake a task may call this.
+ * Any context that may wake a task may say that @p has been given work.
  */
-enum sched_slice_borrow sched_slice_boost(struct task_struct *p)
+enum sched_slice_borrow sched_slice_claim(struct task_struct *p, enum sched_slice_reason reason,
+					  u64 ns, unsigned int flags)
 {
-	if (READ_ONCE(p->policy) != SCHED_NORMAL)
-		return SCHED_BORROW_REFUSED;
+	bool running = READ_ONCE(p->on_cpu);
 
-	return slice_claim_for(p, CLAIM_GIVEN_WORK, SCHED_SLICE_MAX_BORROW_NS);
-}
-EXPORT_SYMBOL_FOR_KVM(sched_slice_boost);
-
-/**
- * sched_slice_join_turn - ask for a task to run for the rest of the caller's turn
- * @p: the task
- *
- * For a client that has been told SCHED_SLICE_TURN_BEGUN.
- */
-enum sched_slice_borrow sched_slice_join_turn(struct task_struct *p)
-{
-	ktime_t ends = READ_ONCE(slice_group(current)->turn_ends);
-
-	if (ktime_sub(ends, ktime_get()) < CLAIM_MIN_NS || READ_ONCE(p->slice.turn_ends) == ends)
+	if (!READ_ONCE(p->on_rq) || data_race(p->se.sched_delayed))
 		return SCHED_BORROW_NEEDLESS;
 
-	return slice_claim_for(p, CLAIM_TURN, ends);
-}
-EXPORT_SYMBOL_FOR_KVM(sched_slice_join_turn);
+	if (reason == SCHED_CLAIM_TURN) {
+		/* A turn also keeps a running task from stopping before its siblings. */
+		ns = READ_ONCE(slice_group(current)->turn_ends);
+		if (ktime_sub(ns, ktime_get()) < CLAIM_MIN_NS || READ_ONCE(p->slice.turn_ends) == ns)
+			return SCHED_BORROW_NEEDLESS;
+	} else {
+		ns = min(ns, SCHED_SLICE_MAX_BORROW_NS);
+		if (running)
+			return SCHED_BORROW_NEEDLESS;
+	}
+	if (reason == SCHED_CLAIM_GIVEN_WORK && READ_ONCE(p->policy) != SCHED_NORMAL)
+		return SCHED_BORROW_UNAVAILABLE;
 
-/**
- * sched_slice_waited - say that the current task is waiting for another of its VM
- */
-void sched_slice_waited(void)
-{
-	WRITE_ONCE(slice_group(current)->waited_at, ktime_get());
+	if (!running)
+		slice_spread(p);
+	return slice_claim_queued(p, reason, ns, flags);
 }
-EXPORT_SYMBOL_FOR_KVM(sched_slice_waited);
-
-/**
- * sched_slice_boost_wakeups - choose whether a VM's threads make a claim when they wake
- * @on: true if so
- */
-void sched_slice_boost_wakeups(bool on)
-{
-	WRITE_ONCE(slice_boosts_wakeups, on);
-}
-EXPORT_SYMBOL_FOR_KVM(sched_slice_boost_wakeups);
+EXPORT_SYMBOL_FOR_KVM(sched_slice_claim);
 
 /**
  * sched_slice_take_boosts - count the boosts that no client has been told of

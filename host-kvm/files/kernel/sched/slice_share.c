@@ -11,7 +11,8 @@
  *
  * The first is the fair class's own lag, which follows a task when it sleeps or
  * moves.  The second lets a VM that works on one vCPU use what its idle ones are
- * due, but only at the cost of those who are getting that time elsewhere.
+ * due, but only at the cost of those who are getting that time elsewhere.  Both
+ * count the fees for displacing others as time that was used.
  */
 
 /* About twice what a displacement costs: the two tasks then split this evenly. */
@@ -19,30 +20,45 @@
 /* VMs are not compared on runqueues longer than this. */
 #define SHARE_MAX_TASKS		16
 
-static struct sched_slice_group *slice_group(struct task_struct *p)
-{
-	return &p->signal->slice;
-}
+/* A process's fees lose an eighth in each period, so they last about as PELT does. */
+#define SHARE_FEE_PERIOD_NS	(4 * NSEC_PER_MSEC)
+#define SHARE_FEE_MEMORY_US	(8 * SHARE_FEE_PERIOD_NS / NSEC_PER_USEC)
 
-static int slice_width(struct task_struct *p)
+/* What @p's process has lately paid in fees, in us.  A race here loses a few. */
+static u32 slice_recent_fees(struct rq *rq, struct task_struct *p)
 {
-	return atomic_read(&slice_group(p)->width);
+	struct sched_slice_group *group = slice_group(p);
+	s64 age = rq_clock(rq) - READ_ONCE(group->fees_at);
+	u32 fees = READ_ONCE(group->fees);
+
+	if (age < SHARE_FEE_PERIOD_NS)
+		return fees;
+
+	for (; fees && age >= SHARE_FEE_PERIOD_NS; age -= SHARE_FEE_PERIOD_NS)
+		fees -= DIV_ROUND_UP(fees, 8);
+	WRITE_ONCE(group->fees, fees);
+	WRITE_ONCE(group->fees_at, rq_clock(rq) - (fees ? age : 0));
+	return fees;
 }
 
 static bool slice_group_is_behind(struct rq *rq, struct task_struct *p)
 {
 	struct task_struct *other;
 	bool behind = false;
+	u64 fees;
 
 	if (rq->nr_running > SHARE_MAX_TASKS)
 		return false;
+
+	fees = div_u64((u64)slice_recent_fees(rq, p) * SCHED_CAPACITY_SCALE, SHARE_FEE_MEMORY_US);
+	fees = fees * slice_x[2] / 2;
 
 	list_for_each_entry(other, &rq->cfs_tasks, se.group_node) {
 		/* One with a claim of its own takes turns with @p. */
 		if (same_thread_group(p, other) || other->se.sched_delayed ||
 		    (other->slice.listed && slice_eligible(rq, other)))
 			continue;
-		if (!slice_had_less(rq, p, slice_width(p), other))
+		if (!slice_had_less(rq, p, READ_ONCE(slice_group(p)->width), fees, other))
 			return false;
 		behind = true;
 	}
@@ -55,7 +71,8 @@ static bool slice_within_share(struct rq *rq, struct task_struct *p, u64 lead)
 	return !slice_ahead_by(rq, p, lead) || slice_group_is_behind(rq, p);
 }
 
-static bool slice_policy_allows(struct task_struct *p)
+/* May @p be left running when the fair class would rather run another? */
+static bool slice_may_keep_cpu(struct task_struct *p)
 {
 	struct sched_entity *se = &p->se;
 
@@ -70,11 +87,16 @@ static bool slice_policy_allows(struct task_struct *p)
 	return !slice_out_of_quota(p);
 }
 
+static bool slice_may_be_biased(struct task_struct *p)
+{
+	return slice_policy(p) && slice_may_keep_cpu(p);
+}
+
 static bool slice_may_borrow(struct rq *rq, struct task_struct *p)
 {
 	struct sched_slice *account = &p->slice;
 
-	if (!slice_policy_allows(p))
+	if (!slice_may_be_biased(p))
 		return false;
 
 	/*
@@ -91,17 +113,18 @@ static bool slice_may_borrow(struct rq *rq, struct task_struct *p)
 
 /*
  * A displaced task is charged for being switched out and in again, and for its
- * cold caches.  So the one that displaced it gives up some of its share.
+ * cold caches.  So @p, which displaced it and is current, gives up some of its share.
  */
 static void slice_pay_fee(struct rq *rq, struct task_struct *p)
 {
 	struct slice_rq *sr = slice_rq_of(rq);
 
-	if (likely(!sr->displaced) || sr->biased != p)
+	if (likely(!sr->displaced))
 		return;
 
 	sr->displaced = false;
 	slice_add_lead(p, SHARE_FEE_NS);
+	WRITE_ONCE(slice_group(p)->fees, slice_recent_fees(rq, p) + SHARE_FEE_NS / NSEC_PER_USEC);
 }
 
 /*
@@ -115,14 +138,3 @@ static void slice_charge_group(struct rq *rq, struct task_struct *p)
 	if (p->se.on_rq && slice_ahead_by(rq, p, keep) && slice_group_is_behind(rq, p))
 		slice_limit_lead(rq, p, keep);
 }
-
-/**
- * sched_slice_widen - count the vCPUs of a process
- * @p: one of its threads, which may have exited
- * @vcpus: how many it has gained, or lost if negative
- */
-void sched_slice_widen(struct task_struct *p, int vcpus)
-{
-	atomic_add(vcpus, &slice_group(p)->width);
-}
-EXPORT_SYMBOL_FOR_KVM(sched_slice_widen);

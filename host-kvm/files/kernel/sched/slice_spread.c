@@ -38,10 +38,12 @@ static struct spread_rq *spread_rq_of(struct rq *rq)
 	return per_cpu_ptr(&spread_rqs, cpu_of(rq));
 }
 
+/* cpu_load() does not show what the higher classes take. */
 static bool spread_allowed(struct rq *rq)
 {
 	return rq->nr_running <= SPREAD_MAX_TASKS && cpu_active(cpu_of(rq)) &&
-	       !slice_unwelcome(rq) && rq_clock(rq) >= spread_rq_of(rq)->rest_until;
+	       cpu_util_rt(rq) + cpu_util_dl(rq) < SCHED_CAPACITY_SCALE / 8 &&
+	       rq_clock(rq) >= spread_rq_of(rq)->rest_until;
 }
 
 /* How many runnable threads of @p's process @rq has. */
@@ -69,8 +71,7 @@ static struct rq *spread_next_rq(struct rq *rq, struct task_struct *p,
 		return NULL;
 
 	for_each_cpu_wrap(cpu, sched_domain_span(sd), spread->last_tried + 1) {
-		if (cpu != cpu_of(rq) && cpumask_test_cpu(cpu, p->cpus_ptr) &&
-		    !slice_unwelcome(cpu_rq(cpu))) {
+		if (cpu != cpu_of(rq) && cpumask_test_cpu(cpu, p->cpus_ptr)) {
 			spread->last_tried = cpu;
 			return cpu_rq(cpu);
 		}
@@ -127,6 +128,7 @@ static void spread_try(struct task_struct *p, struct rq *src, struct rq *dst)
 	/* A gap wider than its load is narrowed; the rest is a margin for noise. */
 	if (2 * cpu_load(src) >= 2 * cpu_load(dst) + 3 * task_h_load(p)) {
 		spread_move(p, src, dst);
+		slice_event(p, SCHED_SLICE_MOVED);
 		return;
 	}
 
@@ -136,6 +138,7 @@ static void spread_try(struct task_struct *p, struct rq *src, struct rq *dst)
 
 	spread_move(p, src, dst);
 	spread_move(partner, dst, src);
+	slice_event(p, SCHED_SLICE_MOVED);
 	spread_rq_of(src)->rest_until = rq_clock(src) + SPREAD_REST_NS;
 	spread_rq_of(dst)->rest_until = rq_clock(dst) + SPREAD_REST_NS;
 }
@@ -146,7 +149,7 @@ static void slice_spread(struct task_struct *p)
 	struct rq *src = task_rq(p), *dst;
 	struct sched_domain *sd;
 
-	if (READ_ONCE(p->nr_cpus_allowed) < 2 ||
+	if (!(slice_policy(p) & SCHED_SLICE_SPREAD) || READ_ONCE(p->nr_cpus_allowed) < 2 ||
 	    READ_ONCE(spread_rq_of(src)->retry_at) - local_clock() <= SPREAD_RETRY_NS)
 		return;
 

@@ -9,22 +9,32 @@
 #include <linux/kvm_host.h>
 #include <linux/moduleparam.h>
 #include <linux/uaccess.h>
+#include <asm/kvm_slice.h>
 
 #include "cpuid.h"
 #include "slice.h"
+#include "slice_trace.h"
 #include "smm.h"
 #include "x86.h"
 
-#define CREATE_TRACE_POINTS
-#include "slice_trace.h"
-
 static_assert(sizeof(struct kvm_slice) == KVM_SLICE_RESERVED + 2);
+
+/* What the guest has written, read once.  None of it is trusted. */
+struct kvm_slice_view {
+	u32 depth;
+	u32 waiting_for;
+	gpa_t user_gpa;
+	u16 user_word;
+};
 
 static unsigned int __read_mostly slice_ns = 50 * NSEC_PER_USEC;
 
 static int set_slice_ns(const char *val, const struct kernel_param *kp)
 {
-	return param_set_uint_minmax(val, kp, 0, SCHED_SLICE_MAX_GRANT_NS);
+	int err = param_set_uint_minmax(val, kp, 0, SCHED_SLICE_MAX_GRANT_NS);
+
+	kvm_slice_switch(SCHED_SLICE_GRANTS, slice_ns);
+	return err;
 }
 
 static const struct kernel_param_ops slice_ns_ops = {
@@ -50,6 +60,31 @@ static bool kvm_slice_exposed(struct kvm_vcpu *vcpu)
 	       kvm_slice_version(vcpu->kvm) && !vcpu->arch.guest_state_protected;
 }
 
+/*
+ * The record and the control word are read under a runqueue's lock, and the guest
+ * says where they are.  A read from a device could stall the host, or worse.
+ */
+void kvm_slice_check_memslot(struct kvm_memory_slot *slot)
+{
+	unsigned long end = slot->userspace_addr + (slot->npages << PAGE_SHIFT);
+	VMA_ITERATOR(vmi, current->mm, slot->userspace_addr);
+	struct vm_area_struct *vma;
+
+	mmap_read_lock(current->mm);
+	for_each_vma_range(vmi, vma, end)
+		slot->arch.has_io |= !!(vma->vm_flags & (VM_IO | VM_PFNMAP));
+	mmap_read_unlock(current->mm);
+}
+
+/* Where @gpa's page is mapped, or zero unless it is RAM in which we can answer. */
+static unsigned long kvm_slice_page(struct kvm *kvm, gpa_t gpa)
+{
+	struct kvm_memory_slot *slot = gfn_to_memslot(kvm, gpa_to_gfn(gpa));
+	unsigned long hva = gfn_to_hva_memslot(slot, gpa_to_gfn(gpa));
+
+	return kvm_is_error_hva(hva) || slot->arch.has_io ? 0 : hva;
+}
+
 /* Reads a thread's control word, which can be anywhere, without faulting. */
 static u16 kvm_slice_peek_user(struct kvm *kvm, gpa_t gpa)
 {
@@ -59,9 +94,8 @@ static u16 kvm_slice_peek_user(struct kvm *kvm, gpa_t gpa)
 	if (!gpa || !IS_ALIGNED(gpa, sizeof(word)))
 		return 0;
 
-	/* This fails for a read-only slot too, where we could not answer. */
-	hva = gfn_to_hva(kvm, gpa_to_gfn(gpa));
-	if (kvm_is_error_hva(hva) ||
+	hva = kvm_slice_page(kvm, gpa);
+	if (!hva ||
 	    copy_from_user_nofault(&word, (void __user *)hva + offset_in_page(gpa), sizeof(word)))
 		return 0;
 	return word;
@@ -91,7 +125,7 @@ static void kvm_slice_peek_record(struct kvm_vcpu *vcpu, struct kvm_slice_view *
  * Reads the guest's half of the record, from the vCPU's own thread in any
  * context.  A record that is off, unmapped or swapped out reads as zeroes.
  */
-struct kvm_slice_view kvm_slice_peek(struct kvm_vcpu *vcpu)
+static struct kvm_slice_view kvm_slice_peek(struct kvm_vcpu *vcpu)
 {
 	struct kvm_slice_view view = {};
 	int idx;
@@ -151,11 +185,6 @@ void kvm_slice_update(struct kvm_vcpu *vcpu)
 	struct kvm_vcpu_slice *slice = &vcpu->arch.slice;
 	bool granted = READ_ONCE(slice->granted);
 
-	if (READ_ONCE(slice->leads)) {
-		WRITE_ONCE(slice->leads, false);
-		kvm_boost_co_start(vcpu);
-	}
-
 	if (!(slice->msr_val & KVM_SLICE_ENABLED))
 		return;
 
@@ -166,7 +195,8 @@ void kvm_slice_update(struct kvm_vcpu *vcpu)
 		barrier();
 		if (kvm_gfn_to_hva_cache_init(vcpu->kvm, &slice->cache,
 					      slice->msr_val & ~KVM_SLICE_ENABLED,
-					      sizeof(struct kvm_slice)))
+					      sizeof(struct kvm_slice)) ||
+		    !kvm_slice_page(vcpu->kvm, slice->msr_val))
 			return;
 		barrier();
 		WRITE_ONCE(slice->cached, true);
@@ -178,10 +208,35 @@ void kvm_slice_update(struct kvm_vcpu *vcpu)
 		kvm_slice_publish_user(vcpu);
 }
 
+static u64 kvm_slice_request(struct sched_slice_client *client)
+{
+	struct kvm_vcpu *vcpu = kvm_slice_vcpu(client);
+	unsigned int ns = READ_ONCE(slice_ns);
+	struct kvm_slice_view view;
+
+	if (!ns)
+		return 0;
+
+	view = kvm_slice_peek(vcpu);
+	if (!view.depth && !kvm_slice_user_holds(&view))
+		return 0;
+
+	vcpu->stat.slice_requests++;
+
+	/* In none of these is the code that asked about to run. */
+	if (is_guest_mode(vcpu) || is_smm(vcpu) ||
+	    vcpu->arch.mp_state != KVM_MP_STATE_RUNNABLE) {
+		vcpu->stat.slice_refused_mode++;
+		return 0;
+	}
+	return ns;
+}
+
 static void kvm_slice_set_record(struct kvm_vcpu *vcpu, u64 msr_val)
 {
 	struct kvm_vcpu_slice *slice = &vcpu->arch.slice;
 
+	WRITE_ONCE(slice->client.request, kvm_slice_request);
 	WRITE_ONCE(slice->cached, false);
 	WRITE_ONCE(slice->msr_val, msr_val);
 	WRITE_ONCE(slice->granted, false);
@@ -210,8 +265,7 @@ int kvm_slice_set_msr(struct kvm_vcpu *vcpu, struct msr_data *msr)
 	 * old page already belongs to someone else.
 	 */
 	if (!msr->host_initiated) {
-		if ((msr->data & KVM_SLICE_ENABLED) &&
-		    kvm_is_error_hva(gfn_to_hva(vcpu->kvm, gpa_to_gfn(msr->data))))
+		if ((msr->data & KVM_SLICE_ENABLED) && !kvm_slice_page(vcpu->kvm, msr->data))
 			return 1;
 		if (slice->cached && slice->published)
 			kvm_slice_publish(vcpu, 0);
@@ -240,10 +294,10 @@ unsigned long kvm_slice_hypercall(struct kvm_vcpu *vcpu, unsigned long op)
 
 	switch (op) {
 	case KVM_SLICE_GIVE_BACK:
-		vcpu->arch.slice.todo |= KVM_SLICE_TODO_GIVE_BACK;
+		vcpu->arch.slice.gives_back = true;
 		return 0;
 	case KVM_SLICE_WAIT:
-		vcpu->arch.slice.todo |= KVM_SLICE_TODO_NAMED;
+		vcpu->arch.slice.wait |= KVM_WAIT_FOR_NAMED;
 		return 0;
 	default:
 		return -KVM_EINVAL;
@@ -252,21 +306,17 @@ unsigned long kvm_slice_hypercall(struct kvm_vcpu *vcpu, unsigned long op)
 
 void __kvm_slice_exit_done(struct kvm_vcpu *vcpu)
 {
-	u8 todo = vcpu->arch.slice.todo;
+	struct kvm_vcpu_slice *slice = &vcpu->arch.slice;
 
-	vcpu->arch.slice.todo = 0;
+	if (kvm_yield_may_be_waiting(vcpu) && !slice->named)
+		slice->named = kvm_slice_peek(vcpu).waiting_for;
+	if (!slice->gives_back)
+		return;
 
-	/*
-	 * These give the CPU up once their instruction is complete.  Say so,
-	 * or steal time's preempted flag and PV TLB flush would miss it.
-	 */
-	if (todo)
-		vcpu->arch.at_instruction_boundary = true;
-
-	if (todo & KVM_SLICE_TODO_GIVE_BACK)
-		sched_slice_give_back();
-
-	kvm_yield_exit_done(vcpu, todo);
+	/* Or steal time's preempted flag and PV TLB flush would miss the switch. */
+	vcpu->arch.at_instruction_boundary = true;
+	slice->gives_back = false;
+	sched_slice_give_back();
 }
 
 /* Counts the same thing whether grants are on, off, refused or expired. */
@@ -281,114 +331,4 @@ void kvm_slice_preempted(struct kvm_vcpu *vcpu)
 		vcpu->stat.user_holder_preemptions += user;
 		trace_kvm_holder_preempted(vcpu->vcpu_id, view.depth);
 	}
-}
-
-static struct kvm_vcpu *client_to_vcpu(struct sched_slice_client *client)
-{
-	return container_of(client, struct kvm_vcpu, arch.slice.client);
-}
-
-static u64 kvm_slice_request(struct sched_slice_client *client)
-{
-	struct kvm_vcpu *vcpu = client_to_vcpu(client);
-	unsigned int ns = READ_ONCE(slice_ns);
-	struct kvm_slice_view view;
-
-	if (!ns)
-		return 0;
-
-	view = kvm_slice_peek(vcpu);
-	if (!view.depth && !kvm_slice_user_holds(&view))
-		return 0;
-
-	vcpu->stat.slice_requests++;
-
-	/* In none of these is the code that asked about to run. */
-	if (is_guest_mode(vcpu) || is_smm(vcpu) ||
-	    vcpu->arch.mp_state != KVM_MP_STATE_RUNNABLE) {
-		vcpu->stat.slice_refused_mode++;
-		return 0;
-	}
-	return ns;
-}
-
-static void kvm_slice_event(struct sched_slice_client *client,
-			    enum sched_slice_event event)
-{
-	struct kvm_vcpu *vcpu = client_to_vcpu(client);
-	bool granted = event == SCHED_SLICE_GRANTED;
-
-	trace_kvm_slice(vcpu->vcpu_id, event);
-
-	switch (event) {
-	case SCHED_SLICE_GRANTED:
-		vcpu->stat.slice_grants++;
-		break;
-	case SCHED_SLICE_RETURNED:
-		vcpu->stat.slice_returns++;
-		break;
-	case SCHED_SLICE_EXPIRED:
-		vcpu->stat.slice_expiries++;
-		break;
-	case SCHED_SLICE_REVOKED:
-		vcpu->stat.slice_revoked++;
-		break;
-	case SCHED_SLICE_REFUSED_DEBT:
-		vcpu->stat.slice_refused_debt++;
-		break;
-	case SCHED_SLICE_REFUSED_BACKOFF:
-		vcpu->stat.slice_refused_backoff++;
-		break;
-	case SCHED_SLICE_REFUSED_POLICY:
-		vcpu->stat.slice_refused_policy++;
-		break;
-	case SCHED_SLICE_BORROWED:
-		vcpu->stat.borrowed_runs++;
-		break;
-	case SCHED_SLICE_BOOSTED:
-		vcpu->stat.wake_boosts++;
-		vcpu->stat.io_thread_boosts += sched_slice_take_boosts(vcpu->arch.slice.process);
-		break;
-	case SCHED_SLICE_BOOST_REFUSED:
-		vcpu->stat.wake_boosts_refused++;
-		break;
-	case SCHED_SLICE_TURN_BEGUN:
-		vcpu->stat.co_starts++;
-		WRITE_ONCE(vcpu->arch.slice.leads, true);
-		kvm_make_request(KVM_REQ_SLICE_UPDATE, vcpu);
-		break;
-	case SCHED_SLICE_TURN_JOINED:
-		vcpu->stat.co_started_runs++;
-		break;
-	}
-
-	if (granted != vcpu->arch.slice.granted) {
-		WRITE_ONCE(vcpu->arch.slice.granted, granted);
-		kvm_make_request(KVM_REQ_SLICE_UPDATE, vcpu);
-	}
-}
-
-void kvm_slice_run_begin(struct kvm_vcpu *vcpu)
-{
-	struct kvm_vcpu_slice *slice = &vcpu->arch.slice;
-
-	if (unlikely(!slice->process))
-		kvm_boost_first_run(vcpu);
-	vcpu->stat.io_thread_boosts += sched_slice_take_boosts(slice->process);
-
-	slice->client.request = kvm_slice_request;
-	slice->client.event = kvm_slice_event;
-	sched_slice_attach(&slice->client);
-}
-
-void kvm_slice_run_end(struct kvm_vcpu *vcpu)
-{
-	struct kvm_vcpu_slice *slice = &vcpu->arch.slice;
-
-	/* A grant covers the guest's critical section, not the VMM's work. */
-	guard(preempt)();
-	if (READ_ONCE(slice->granted))
-		sched_slice_give_back();
-	sched_slice_attach(NULL);
-	slice->todo = 0;
 }

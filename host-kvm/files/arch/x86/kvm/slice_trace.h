@@ -20,6 +20,7 @@ TRACE_DEFINE_ENUM(SCHED_SLICE_BOOSTED);
 TRACE_DEFINE_ENUM(SCHED_SLICE_BOOST_REFUSED);
 TRACE_DEFINE_ENUM(SCHED_SLICE_TURN_BEGUN);
 TRACE_DEFINE_ENUM(SCHED_SLICE_TURN_JOINED);
+TRACE_DEFINE_ENUM(SCHED_SLICE_MOVED);
 
 TRACE_EVENT(kvm_slice,
 	TP_PROTO(unsigned int vcpu_id, unsigned int event),
@@ -48,7 +49,8 @@ TRACE_EVENT(kvm_slice,
 				   { SCHED_SLICE_BOOSTED, "boosted" },
 				   { SCHED_SLICE_BOOST_REFUSED, "boost-refused" },
 				   { SCHED_SLICE_TURN_BEGUN, "turn-begun" },
-				   { SCHED_SLICE_TURN_JOINED, "turn-joined" }))
+				   { SCHED_SLICE_TURN_JOINED, "turn-joined" },
+				   { SCHED_SLICE_MOVED, "moved" }))
 );
 
 TRACE_EVENT(kvm_holder_preempted,

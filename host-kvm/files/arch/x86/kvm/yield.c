@@ -1,30 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Ranked directed yield: works out which vCPUs a waiting vCPU is most likely
- * waiting for, and asks the scheduler to lend them a CPU.  Nothing here depends
- * on the vendor, and only the first two ranks need the guest's help.
+ * waiting for, and asks the scheduler to lend them a CPU.  If it will not, the
+ * likeliest gets yield_to().  Nothing here depends on the vendor, and only the
+ * first two ranks need the guest's help.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/kvm_host.h>
 #include <linux/moduleparam.h>
 #include <linux/nospec.h>
-#include <linux/sched/clock.h>
-#include <linux/sched/task.h>
 
 #include "lapic.h"
 #include "slice.h"
 #include "slice_trace.h"
 #include "x86.h"
 
-/* After a refusal, the target's runqueue is left alone for this long. */
-#define YIELD_RETRY_NS		(100 * NSEC_PER_USEC)
-/* The most vCPUs that one exit may ask for, besides the one that it names. */
+/* One exit looks at this many vCPUs.  In a wider VM, the next goes on from there. */
+#define YIELD_MAX_SEARCH	16
+/* The most that it may ask for, besides the one that it names. */
 #define YIELD_MAX_TARGETS	8
 
-bool __read_mostly kvm_ranked_yield = true;
-module_param_cb(ranked_yield, &kvm_boost_switch_ops, &kvm_ranked_yield, 0644);
-MODULE_PARM_DESC(ranked_yield, "Rank the targets of directed yield and lend them a CPU");
+KVM_SLICE_SWITCH(ranked_yield, SCHED_SLICE_YIELD,
+		 "Rank the targets of directed yield and lend them a CPU");
+#ifdef CONFIG_SCHED_SLICE_SPREAD
+KVM_SLICE_SWITCH(spread, SCHED_SLICE_SPREAD,
+		 "Move a waited-for vCPU off a sibling's CPU (needs ranked_yield)");
+#endif
 
 static unsigned int __read_mostly borrow_ns = SCHED_SLICE_MAX_BORROW_NS;
 
@@ -74,10 +76,8 @@ static bool has_interrupt_pending(struct kvm_vcpu *vcpu)
 	if (!lapic_in_kernel(vcpu))
 		return false;
 
-	/* With APICv or AVIC, the interrupt may not have reached the IRR. */
-	if (kvm_vcpu_apicv_active(vcpu))
-		return kvm_arch_dy_has_pending_interrupt(vcpu);
-	return kvm_lapic_find_highest_irr(vcpu) >= 0;
+	/* With APICv, it stays in the posted-interrupt descriptor until the next entry. */
+	return kvm_lapic_find_highest_irr(vcpu) >= 0 || kvm_arch_dy_has_pending_interrupt(vcpu);
 }
 
 /* Everything read here can be stale; a wrong rank costs one borrowed run. */
@@ -105,194 +105,186 @@ static enum yield_rank rank_of(struct kvm_vcpu *vcpu, bool kernel_spin)
 	return READ_ONCE(vcpu->arch.slice.spinning) ? RANK_SPINNER : RANK_PREEMPTED;
 }
 
-static bool shares_cpu_with_sibling(struct kvm_vcpu *vcpu)
-{
-	int cpu = READ_ONCE(vcpu->cpu);
-	struct kvm_vcpu *sibling;
-	unsigned long i;
-
-	kvm_for_each_vcpu(i, sibling, vcpu->kvm) {
-		if (sibling != vcpu && READ_ONCE(sibling->cpu) == cpu &&
-		    READ_ONCE(sibling->arch.mp_state) == KVM_MP_STATE_RUNNABLE)
-			return true;
-	}
-	return false;
-}
-
-/*
- * A long run lets the target work together with its waiter.  On a CPU that a
- * sibling needs too, it would go on long after the answer is there.
- */
-static u64 run_length(struct kvm_vcpu *me, struct kvm_vcpu *target)
-{
-	if (has_interrupt_pending(target) &&
-	    (READ_ONCE(target->cpu) == me->cpu || shares_cpu_with_sibling(target)))
-		return SCHED_SLICE_ANSWER_NS;
-	return READ_ONCE(borrow_ns);
-}
-
-/* Calls @claim for whichever thread last ran @target, unless it was just refused. */
-enum sched_slice_borrow kvm_slice_claim(struct kvm_vcpu *target, kvm_slice_claim_fn claim,
-					u64 ns)
-{
-	u64 *retry_at = &target->arch.slice.retry_at;
-	enum sched_slice_borrow result;
-	struct task_struct *task;
-	u64 now = local_clock();
-
-	/* Unsigned, so that clocks which differ between CPUs delay nothing. */
-	if (READ_ONCE(*retry_at) - now <= YIELD_RETRY_NS)
-		return SCHED_BORROW_REFUSED;
-
-	task = kvm_vcpu_get_task(target);
-	if (!task)
-		return SCHED_BORROW_NEEDLESS;
-
-	result = claim(task, ns);
-	put_task_struct(task);
-
-	if (result == SCHED_BORROW_REFUSED)
-		WRITE_ONCE(*retry_at, now + YIELD_RETRY_NS);
-	return result;
-}
-
-/*
- * Not if @me waits for a kernel's lock, which vCPUs that run together only contend
- * for more, nor if they cannot run together.
- */
-static bool should_run_together(struct kvm_vcpu *me, struct kvm_vcpu *target)
-{
-	return me->arch.slice.spinning &&
-	       (me->arch.slice.spinning_in_user || has_interrupt_pending(target)) &&
-	       !shares_cpu_with_sibling(target);
-}
-
-static bool yield_to_vcpu(struct kvm_vcpu *me, struct kvm_vcpu *target,
-			  enum yield_rank rank)
-{
-	enum sched_slice_borrow result;
-	bool accepted;
-
-	cond_resched();
-	result = kvm_slice_claim(target, sched_slice_borrow, run_length(me, target));
-	if (result == SCHED_BORROW_NEEDLESS)
-		return false;
-
-	if (should_run_together(me, target))
-		kvm_boost_waited();
-
-	accepted = result == SCHED_BORROW_ACCEPTED;
-	trace_kvm_ranked_yield(me->vcpu_id, target->vcpu_id, rank, accepted);
-	if (accepted)
-		me->stat.ranked_yields++;
-	else
-		me->stat.ranked_yields_refused++;
-	return accepted;
-}
-
 struct yield_candidate {
 	struct kvm_vcpu *vcpu;
-	/* Twice the rank, plus one if it is waiting for another CPU than ours. */
-	unsigned int order;
+	enum yield_rank rank;
+	bool local;
 };
 
-/* Fills @best with the likeliest siblings up to @worst, the likeliest first. */
-static int find_candidates(struct kvm_vcpu *me, bool kernel_spin,
-			   enum yield_rank worst, struct yield_candidate *best)
+/**
+ * struct yield - one exit's search
+ * @me: the waiter
+ * @wait: KVM_WAIT_*, or zero if it is halting
+ * @switches: its thread's count of preemptions when the search began
+ * @accepted: the scheduler will run some target
+ * @had_cause: some target is waiting for a CPU
+ * @refused: the best target that the scheduler has just refused
+ * @found: the length of @best
+ * @best: the likeliest targets, the likeliest first
+ */
+struct yield {
+	struct kvm_vcpu *me;
+	u8 wait;
+	unsigned long switches;
+	bool accepted;
+	bool had_cause;
+	struct yield_candidate refused;
+	int found;
+	struct yield_candidate best[YIELD_MAX_TARGETS + 1];
+};
+
+static unsigned int claim_flags(struct yield *y, struct kvm_vcpu *target)
 {
-	int nr_vcpus = atomic_read(&me->kvm->online_vcpus), found = 0;
+	unsigned int flags = has_interrupt_pending(target) ? SCHED_CLAIM_ANSWER : 0;
+
+	if (!y->wait)
+		return flags | SCHED_CLAIM_SLEEPING;
+
+	/* Not for a kernel's lock, which vCPUs that run together only contend for more. */
+	return flags || (y->wait & KVM_WAIT_IN_USER) ? flags | SCHED_CLAIM_TOGETHER : 0;
+}
+
+static void ask_for(struct yield *y, const struct yield_candidate *target)
+{
+	struct kvm_vcpu *me = y->me;
+	enum sched_slice_borrow result;
+	bool accepted, repeated;
+
+	/* Once the waiter has lost its CPU, what it found is stale. */
+	if (READ_ONCE(current->nivcsw) != y->switches)
+		return;
+
+	result = kvm_slice_claim(target->vcpu, SCHED_CLAIM_WAITED_FOR, READ_ONCE(borrow_ns),
+				 claim_flags(y, target->vcpu), &repeated);
+	if (result == SCHED_BORROW_NEEDLESS)
+		return;
+
+	accepted = result == SCHED_BORROW_ACCEPTED;
+	y->accepted |= accepted;
+	y->had_cause = true;
+	if (accepted && repeated)
+		return;
+
+	trace_kvm_ranked_yield(me->vcpu_id, target->vcpu->vcpu_id, target->rank, accepted);
+	if (accepted) {
+		me->stat.ranked_yields++;
+		return;
+	}
+
+	me->stat.ranked_yields_refused++;
+	if (!repeated && (!y->refused.vcpu || target->rank < y->refused.rank) &&
+	    (slice_x[0] || result == SCHED_BORROW_UNAVAILABLE))
+		y->refused = *target;
+}
+
+/* Among equals, one that waits for our own CPU is likelier. */
+static bool is_likelier(const struct yield_candidate *a, const struct yield_candidate *b)
+{
+	return a->rank < b->rank || (a->rank == b->rank && a->local && !b->local);
+}
+
+static void add_candidate(struct yield *y, struct kvm_vcpu *vcpu, enum yield_rank rank)
+{
+	struct yield_candidate new = { vcpu, rank, READ_ONCE(vcpu->cpu) == y->me->cpu };
+	int at, room = ARRAY_SIZE(y->best);
+
+	for (at = y->found; at > 0 && is_likelier(&new, &y->best[at - 1]); at--) {
+		if (at < room)
+			y->best[at] = y->best[at - 1];
+	}
+	if (at < room)
+		y->best[at] = new;
+	y->found = min(y->found + 1, room);
+}
+
+static void find_candidates(struct yield *y, struct kvm_vcpu *named)
+{
+	enum yield_rank worst = y->wait ? RANK_IN_VMM : RANK_SPINNER;
+	struct kvm_vcpu *me = y->me;
+	int nr_vcpus = atomic_read(&me->kvm->online_vcpus);
+	int index = me->arch.slice.next_index;
 
 	/* Pairs with the smp_wmb() in kvm_vm_ioctl_create_vcpu(). */
 	smp_rmb();
 
-	for (int i = 0; i < nr_vcpus; i++) {
-		int index = (me->arch.slice.next_index + i) % nr_vcpus, at;
-		struct kvm_vcpu *vcpu = xa_load(&me->kvm->vcpu_array, index);
-		enum yield_rank rank = rank_of(vcpu, kernel_spin);
-		unsigned int order = 2 * rank + (READ_ONCE(vcpu->cpu) != me->cpu);
+	for (int i = 0; i < min(nr_vcpus, YIELD_MAX_SEARCH); i++, index++) {
+		struct kvm_vcpu *vcpu = xa_load(&me->kvm->vcpu_array, index % nr_vcpus);
+		enum yield_rank rank;
 
-		cond_resched();
-		if (vcpu == me || rank > worst)
+		if (vcpu == me || vcpu == named)
 			continue;
 
-		for (at = found; at > 0 && best[at - 1].order > order; at--) {
-			if (at < YIELD_MAX_TARGETS)
-				best[at] = best[at - 1];
-		}
-		if (at < YIELD_MAX_TARGETS)
-			best[at] = (struct yield_candidate){ vcpu, order };
-		found = min(found + 1, YIELD_MAX_TARGETS);
+		rank = rank_of(vcpu, y->wait & KVM_WAIT_IN_KERNEL);
+		if (rank <= worst)
+			add_candidate(y, vcpu, rank);
 	}
-	return found;
-}
-
-static struct kvm_vcpu *named_by(struct kvm_vcpu *me)
-{
-	u32 waiting_for = kvm_slice_peek(me).waiting_for;
-
-	return waiting_for ? vcpu_by_apic_id(me->kvm, waiting_for - 1) : NULL;
-}
-
-static bool yield_to_named(struct kvm_vcpu *me, struct kvm_vcpu *named)
-{
-	return named && named != me && yield_to_vcpu(me, named, RANK_NAMED);
+	me->arch.slice.next_index = index % nr_vcpus;
 }
 
 /* Asks for every likely sibling, or failing that for one guess. */
-static void yield_by_rank(struct kvm_vcpu *me, bool kernel_spin, enum yield_rank worst)
+static void ask_for_candidates(struct yield *y)
 {
-	struct yield_candidate best[YIELD_MAX_TARGETS];
-	struct kvm_vcpu *named = named_by(me);
-	bool yielded = yield_to_named(me, named);
-	int found = find_candidates(me, kernel_spin, worst, best);
+	int i, likely = 0;
 
-	for (int i = 0; i < found; i++) {
-		enum yield_rank rank = best[i].order / 2;
+	while (likely < y->found && y->best[likely].rank < RANK_PREEMPTED)
+		likely++;
 
-		if (best[i].vcpu == named)
-			continue;
-
-		if (rank >= RANK_PREEMPTED) {
-			if (yielded)
-				break;
-			me->arch.slice.next_index = best[i].vcpu->vcpu_idx + 1;
+	/* A target on our own CPU takes it from us, so those come last. */
+	for (int local = 0; local <= 1; local++) {
+		for (i = 0; i < likely; i++) {
+			if (y->best[i].local == local)
+				ask_for(y, &y->best[i]);
 		}
-		yielded |= yield_to_vcpu(me, best[i].vcpu, rank);
+	}
+
+	for (i = likely; i < y->found && !y->accepted; i++) {
+		if (atomic_read(&y->me->kvm->online_vcpus) <= YIELD_MAX_SEARCH)
+			y->me->arch.slice.next_index = y->best[i].vcpu->vcpu_idx + 1;
+		ask_for(y, &y->best[i]);
 	}
 }
 
 /*
  * A vCPU that halts is often waiting for a sibling too: for a PV spinlock, or
  * for the owner of a sleeping lock.  Idle vCPUs halt all the time, though, so
- * search only if interrupts are off or this CPU is contended.
+ * search only if this CPU is contended, or interrupts are known to be off.
  */
 static bool halted_and_may_be_waiting(struct kvm_vcpu *me)
 {
 	return me->arch.mp_state == KVM_MP_STATE_HALTED &&
-	       (!single_task_running() || !kvm_x86_call(get_if_flag)(me));
+	       (!single_task_running() ||
+		(!me->arch.guest_state_protected && !kvm_x86_call(get_if_flag)(me)));
 }
 
-void kvm_yield_exit_done(struct kvm_vcpu *me, u8 todo)
+void __kvm_yield_exit_done(struct kvm_vcpu *me)
 {
-	bool spinning = todo & ~KVM_SLICE_TODO_GIVE_BACK;
+	struct kvm_vcpu_slice *slice = &me->arch.slice;
+	struct yield y = { .me = me, .wait = slice->wait, .switches = current->nivcsw };
+	struct kvm_vcpu *named = slice->named ? vcpu_by_apic_id(me->kvm, slice->named - 1) : NULL;
 
-	WRITE_ONCE(me->arch.slice.spinning, spinning);
-	me->arch.slice.spinning_in_user = todo & KVM_SLICE_TODO_SPIN_USER;
+	WRITE_ONCE(slice->spinning, y.wait);
+	slice->wait = 0;
+	slice->named = 0;
 
-	if (!READ_ONCE(kvm_ranked_yield) || (!spinning && !halted_and_may_be_waiting(me)))
+	if (!kvm_slice_gets(me, SCHED_SLICE_YIELD) || (!y.wait && !halted_and_may_be_waiting(me)))
 		return;
 
+	/* Or steal time's preempted flag and PV TLB flush would miss the switch. */
+	if (y.wait)
+		me->arch.at_instruction_boundary = true;
 	me->stat.ranked_yield_attempts++;
 
-	/* A guest can have us search all the time, so every step gives way. */
-	cond_resched();
+	if (named && named != me)
+		add_candidate(&y, named, RANK_NAMED);
+	if (!(y.wait & KVM_WAIT_FOR_NAMED))
+		find_candidates(&y, named);
+	ask_for_candidates(&y);
+	if (!y.wait)
+		return;
 
-	if (!spinning)
-		yield_by_rank(me, false, RANK_SPINNER);
-	else if (todo & KVM_SLICE_TODO_NAMED)
-		yield_to_named(me, named_by(me));
-	else
-		yield_by_rank(me, todo & KVM_SLICE_TODO_SPIN_KERNEL, RANK_IN_VMM);
+	slice->had_cause = y.had_cause;
+	if (!y.accepted && y.refused.vcpu && kvm_vcpu_yield_to(y.refused.vcpu) > 0)
+		me->stat.yield_to_fallbacks++;
 }
 
 /*
@@ -300,24 +292,26 @@ void kvm_yield_exit_done(struct kvm_vcpu *me, u8 todo)
  * for them all, and KVM_HC_KICK_CPU, whose caller has no reason to give way.
  * False leaves them to yield_to().
  */
-bool kvm_yield_hypercall(struct kvm_vcpu *vcpu, bool waiting)
+bool kvm_yield_hypercall(struct kvm_vcpu *vcpu, unsigned long apic_id, bool waiting)
 {
-	if (!READ_ONCE(kvm_ranked_yield))
+	if (!kvm_slice_gets(vcpu, SCHED_SLICE_YIELD))
 		return false;
 
-	if (waiting)
-		vcpu->arch.slice.todo |= KVM_SLICE_TODO_SPIN_KERNEL;
+	if (waiting) {
+		vcpu->arch.slice.wait |= KVM_WAIT_IN_KERNEL;
+		vcpu->arch.slice.named = apic_id < U32_MAX ? apic_id + 1 : 0;
+	}
 	return true;
 }
 
 bool kvm_arch_vcpu_on_spin(struct kvm_vcpu *vcpu, bool in_kernel)
 {
 	vcpu->stat.pause_exits++;
+	vcpu->arch.slice.had_cause = false;
 
-	if (!READ_ONCE(kvm_ranked_yield))
+	if (!kvm_slice_gets(vcpu, SCHED_SLICE_YIELD))
 		return false;
 
-	vcpu->arch.slice.todo |= in_kernel ? KVM_SLICE_TODO_SPIN_KERNEL :
-					     KVM_SLICE_TODO_SPIN_USER;
+	vcpu->arch.slice.wait |= in_kernel ? KVM_WAIT_IN_KERNEL : KVM_WAIT_IN_USER;
 	return true;
 }

@@ -15,6 +15,14 @@
 /* Long enough to answer an interrupt. */
 #define SCHED_SLICE_ANSWER_NS		(50 * NSEC_PER_USEC)
 
+/* The mechanisms that a process can get.  /proc/PID/sched_slice shows these numbers. */
+#define SCHED_SLICE_GRANTS		0x01
+#define SCHED_SLICE_YIELD		0x02
+#define SCHED_SLICE_WAKE_BOOST		0x04
+#define SCHED_SLICE_CO_START		0x08
+#define SCHED_SLICE_SPREAD		0x10
+#define SCHED_SLICE_ALL			0x1f
+
 enum sched_slice_event {
 	SCHED_SLICE_GRANTED,
 	SCHED_SLICE_RETURNED,		/* the section ended in time */
@@ -28,14 +36,15 @@ enum sched_slice_event {
 	SCHED_SLICE_BOOST_REFUSED,
 	SCHED_SLICE_TURN_BEGUN,		/* its siblings may join its turn */
 	SCHED_SLICE_TURN_JOINED,	/* it runs in a sibling's turn */
+	SCHED_SLICE_MOVED,		/* away from a sibling's CPU */
 };
 
 /**
  * struct sched_slice_client - speaks for one task
  * @request: the task, which is current, is about to be preempted: return how
- *	many nanoseconds more it asks for, or zero
+ *	many nanoseconds more it asks for, or zero; may be NULL
  * @event: reports what became of a request or a claim; the task is not running
- *	on any other CPU
+ *	on any other core
  *
  * Both are called with the runqueue locked and interrupts off.
  */
@@ -45,21 +54,41 @@ struct sched_slice_client {
 		      enum sched_slice_event event);
 };
 
+/* Why a task should run ahead of its turn. */
+enum sched_slice_reason {
+	SCHED_CLAIM_WAITED_FOR,		/* by the caller */
+	SCHED_CLAIM_GIVEN_WORK,
+	SCHED_CLAIM_TURN,		/* the caller has been told SCHED_SLICE_TURN_BEGUN */
+};
+
+/* It owes an answer, which is all that it runs for if a sibling needs its CPU. */
+#define SCHED_CLAIM_ANSWER	0x1
+/* It and the caller would do best to take their turns together. */
+#define SCHED_CLAIM_TOGETHER	0x2
+/* The caller is about to sleep, and so need not be preempted. */
+#define SCHED_CLAIM_SLEEPING	0x4
+
 enum sched_slice_borrow {
-	SCHED_BORROW_NEEDLESS,	/* the target is running, or not runnable */
-	SCHED_BORROW_REFUSED,
+	SCHED_BORROW_NEEDLESS,		/* the target is running, or not runnable */
+	SCHED_BORROW_UNAVAILABLE,	/* to its class, priority or quota */
+	SCHED_BORROW_REFUSED,		/* it is ahead of its share, or others asked first */
 	SCHED_BORROW_ACCEPTED,
 };
 
 void sched_slice_attach(struct sched_slice_client *client);
 void sched_slice_give_back(void);
-enum sched_slice_borrow sched_slice_borrow(struct task_struct *p, u64 ns);
-enum sched_slice_borrow sched_slice_boost(struct task_struct *p);
-enum sched_slice_borrow sched_slice_join_turn(struct task_struct *p);
+enum sched_slice_borrow sched_slice_claim(struct task_struct *p, enum sched_slice_reason reason,
+					  u64 ns, unsigned int flags);
+unsigned int sched_slice_take_boosts(struct task_struct *p);
+
+/* For sched_slice_choose(): whatever the host's default is. */
+#define SCHED_SLICE_DEFAULT	(-1)
 
 void sched_slice_widen(struct task_struct *p, int vcpus);
-void sched_slice_boost_wakeups(bool on);
-void sched_slice_waited(void);
-unsigned int sched_slice_take_boosts(struct task_struct *p);
+void sched_slice_set_host(unsigned int allowed, unsigned int by_default);
+void sched_slice_choose(struct task_struct *p, int choice);
+int sched_slice_choice(struct task_struct *p);
+unsigned int sched_slice_policy(struct task_struct *p);
+extern unsigned int slice_x[4];
 
 #endif /* _LINUX_SCHED_SLICE_H */

@@ -13,7 +13,7 @@ struct sched_slice_client;
  * @claim_until: the sum_exec_runtime up to which it asks to run ahead of its turn
  * @turn_ends: until when it asks to run together with its group
  * @woke_at: sum_exec_runtime at the last wake-up
- * @reason: for @claim_until, an enum slice_reason
+ * @reason: for @claim_until, an enum sched_slice_reason
  * @overruns: grants in a row that expired
  * @refusals: requests still to be refused because of them
  * @listed: see @node
@@ -35,17 +35,31 @@ struct sched_slice {
 };
 
 /**
- * struct sched_slice_group - a process that runs a VM; no lock covers it
+ * struct sched_slice_group - a process that runs a VM
+ * @node: on the list of such processes, while @width is not zero
  * @width: its vCPUs, or zero in any other process
+ * @policy: the SCHED_SLICE_* mechanisms that it gets
+ * @choice: those that the operator has chosen for it, if @chosen
+ * @chosen: it does not follow the host's default
  * @clientless_boosts: wake-ups boosted in threads without a client
+ * @fees: what it has lately paid for displacing others, in us
+ * @fees_at: the rq clock up to which @fees has been decayed
  * @waited_at: when one of its threads last waited for another
  * @turn_ends: when its latest common turn does
+ *
+ * The first five are written under slice_policy_mutex.  No lock covers the rest.
  */
 struct sched_slice_group {
-	atomic_t	width;
-	atomic_t	clientless_boosts;
-	ktime_t		waited_at;
-	ktime_t		turn_ends;
+	struct list_head	node;
+	int			width;
+	u8			policy;
+	u8			choice;
+	bool			chosen;
+	atomic_t		clientless_boosts;
+	u32			fees;
+	u64			fees_at;
+	ktime_t			waited_at;
+	ktime_t			turn_ends;
 };
 
 #endif /* _LINUX_SCHED_SLICE_TYPES_H */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What a vCPU keeps for slice.c, yield.c and boost.c. */
+/* What a vCPU keeps for the hooks in arch/x86/kvm/slice.h. */
 #ifndef _ASM_X86_KVM_SLICE_HOST_H
 #define _ASM_X86_KVM_SLICE_HOST_H
 
@@ -7,38 +7,50 @@
 #include <linux/sched/slice.h>
 
 /**
- * struct kvm_vcpu_slice - written by the vCPU's own thread, or while it is not
- *	running; @retry_at by anyone
+ * struct kvm_slice_answer - the scheduler's last answer to a claim for a vCPU
+ * @until: the local_clock() up to which it stands
+ * @result: the answer
+ */
+struct kvm_slice_answer {
+	u64 until;
+	enum sched_slice_borrow result;
+};
+
+/**
+ * struct kvm_vcpu_slice - written by the vCPU's own thread, or by the scheduler;
+ *	@asked by anyone
  * @client: answers the scheduler during KVM_RUN
  * @process: a thread of the process that it counts towards, with a reference
- * @msr_val: MSR_KVM_SLICE
- * @cache: where the record is
- * @cached: @cache matches @msr_val and is not being changed
+ * @asked: by enum sched_slice_reason, turns aside
+ * @named: one more than the APIC ID that this exit is waiting for, or zero
+ * @next_index: where its next search for a target starts
+ * @wait: KVM_WAIT_*, if this exit is to say that it is waiting
+ * @spinning: its last exit was such a one
+ * @had_cause: see kvm_yield_had_cause()
+ * @holder: it was in a critical section when it was last preempted
  * @granted: the scheduler has given a grant
  * @published: the record may say so
- * @holder: the vCPU was in a critical section when it was last preempted
- * @spinning: the vCPU's last exit was to say that it is waiting
- * @spinning_in_user: and that was a PAUSE loop in user mode
- * @leads: it has begun a turn, and not yet asked its siblings to join
- * @todo: KVM_SLICE_TODO_*, to be done when the exit has been handled
- * @next_index: where its next search for a target starts
- * @retry_at: local_clock() before which nobody should ask to borrow for it
+ * @gives_back: this exit ends the grant
+ * @cached: @cache matches @msr_val and is not being changed
+ * @msr_val: MSR_KVM_SLICE
+ * @cache: where the record is
  */
 struct kvm_vcpu_slice {
 	struct sched_slice_client client;
 	struct task_struct *process;
-	u64 msr_val;
-	struct gfn_to_hva_cache cache;
-	bool cached;
+	struct kvm_slice_answer asked[SCHED_CLAIM_TURN];
+	u32 named;
+	u16 next_index;
+	u8 wait;
+	bool spinning;
+	bool had_cause;
+	bool holder;
 	bool granted;
 	bool published;
-	bool holder;
-	bool spinning;
-	bool spinning_in_user;
-	bool leads;
-	u8 todo;
-	u16 next_index;
-	u64 retry_at;
+	bool gives_back;
+	bool cached;
+	u64 msr_val;
+	struct gfn_to_hva_cache cache;
 };
 
 #endif /* _ASM_X86_KVM_SLICE_HOST_H */

@@ -19,7 +19,7 @@ static inline void sti(void)
 }
 
 /* By vCPU id.  Opening one waits for KVM_RUN to end, so it is done beforehand. */
-static int stats_fds[8];
+static int stats_fds[256];
 
 static inline struct kvm_vm *vm_create_with_stats(int nr_vcpus, void *code,
 						  struct kvm_vcpu *vcpus[])

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Ranked directed yield.  Needs kvm.ranked_yield, PAUSE exits and two CPUs. */
-#include <sys/syscall.h>
-
 #include "apic.h"
 #include "slice.h"
 
@@ -214,7 +212,7 @@ static void test_vcpu_preempted_in_a_new_vmm_thread(void)
 	finish(&t);
 }
 
-enum why_awaited { HOLDS_A_LOCK, WAS_KICKED, OWES_AN_ANSWER };
+enum why_awaited { HOLDS_A_LOCK, WAS_KICKED, OWES_AN_ANSWER, NAMED_IN_THE_CALL };
 
 /*
  * vCPU 0 yields now and then, and vCPU 2 is the one that it needs.  If vCPU 0
@@ -236,7 +234,7 @@ static void guest_last_is_awaited(int id, enum why_awaited why)
 	while (!READ_ONCE(stop)) {
 		if (why == WAS_KICKED)
 			kvm_hypercall(KVM_HC_KICK_CPU, 0, 2, 0, 0);
-		kvm_hypercall(KVM_HC_SCHED_YIELD, 1, 0, 0, 0);
+		kvm_hypercall(KVM_HC_SCHED_YIELD, why == NAMED_IN_THE_CALL ? 2 : 0, 0, 0, 0);
 		guest_work(400000);
 	}
 	GUEST_DONE();
@@ -279,6 +277,112 @@ static void test_kicked_vcpu_is_chosen(void)
 static void test_interrupted_vcpu_is_chosen(void)
 {
 	expect_the_last_to_be_chosen(OWES_AN_ANSWER);
+}
+
+static void test_hypercalls_target_is_chosen(void)
+{
+	expect_the_last_to_be_chosen(NAMED_IN_THE_CALL);
+}
+
+/* vCPU 1 waits behind a real-time hog, so no claim for it is met. */
+static void start_behind_real_time(struct slice_vm *t, void *code)
+{
+	cpu_set_t first = nth_cpu(0);
+
+	sched_setaffinity(0, sizeof(first), &first);
+	slice_vm_create(t, 2, code, true);
+	start_crowd(t, 2);
+	AWAIT(vcpu_get_stat(t->vcpus[1], borrowed_runs) > 0);
+	set_policy(t->threads[0], SCHED_FIFO);
+}
+
+/* Intel's window doubles at each exit, and the spinner is never scheduled in. */
+static void test_pause_exits_go_on_while_a_sibling_waits(void)
+{
+	struct slice_vm t;
+	u64 exits;
+
+	start_behind_real_time(&t, guest_first_spins);
+	exits = vcpu_get_stat(t.vcpus[0], pause_exits);
+	usleep(200000);
+	exits = vcpu_get_stat(t.vcpus[0], pause_exits) - exits;
+	TEST_ASSERT(exits > 64, "There were only %llu exits", (unsigned long long)exits);
+	finish(&t);
+}
+
+static void guest_first_floods(int id)
+{
+	guest_first_names(id, 1, 0);
+}
+
+/* Each request takes the lock of the target's runqueue. */
+static void test_requests_are_rationed(void)
+{
+	s64 start, requests, calls;
+	struct slice_vm t;
+
+	start_behind_real_time(&t, guest_first_floods);
+	start = clock_ns(CLOCK_MONOTONIC);
+	calls = -vcpu_get_stat(t.vcpus[0], ranked_yield_attempts);
+	requests = -vcpu_get_stat(t.vcpus[0], ranked_yields);
+	usleep(100000);
+	requests += vcpu_get_stat(t.vcpus[0], ranked_yields);
+	calls += vcpu_get_stat(t.vcpus[0], ranked_yield_attempts);
+
+	TEST_ASSERT(requests < calls / 2 &&
+		    requests <= (clock_ns(CLOCK_MONOTONIC) - start) / 100000 + 2,
+		    "%lld calls made %lld requests", (long long)calls, (long long)requests);
+	finish(&t);
+}
+
+static void test_idle_priority_gets_yield_to(void)
+{
+	struct slice_vm t;
+	u64 borrowed;
+
+	slice_vm_create(&t, 2, guest_first_spins, false);
+	for (int i = 0; i < 2; i++)
+		set_policy(start_on(&t, 0, run_vcpu, t.vcpus[i]), SCHED_IDLE);
+	borrowed = vcpu_get_stat(t.vcpus[1], borrowed_runs);
+	AWAIT(vcpu_get_stat(t.vcpus[0], yield_to_fallbacks) >= 10);
+	TEST_ASSERT_EQ(vcpu_get_stat(t.vcpus[1], borrowed_runs), borrowed);
+	finish(&t);
+}
+
+#define TIMED_CALLS	200
+
+static void guest_times_yields(int id)
+{
+	GUEST_SYNC(0);
+	if (id)
+		guest_busy();
+	for (int i = 0; i < TIMED_CALLS; i++)
+		kvm_hypercall(KVM_HC_SCHED_YIELD, 0, 0, 0, 0);
+	GUEST_SYNC(0);
+	guest_spins();
+}
+
+/* No one search gets as far as the last vCPU.  The cost is reported, not judged. */
+static void test_wide_guest_is_searched_in_parts(void)
+{
+	for (int width = 4; width <= 256; width *= 4) {
+		struct slice_vm t;
+		s64 start;
+
+		slice_vm_create(&t, width, guest_times_yields, false);
+		for (int i = 0; i < width; i++)
+			run_vcpu(t.vcpus[i]);
+		start = clock_ns(CLOCK_MONOTONIC);
+		run_vcpu(t.vcpus[0]);
+		ksft_print_msg("%d vCPUs: %lld ns for a yield\n", width,
+			       (long long)(clock_ns(CLOCK_MONOTONIC) - start) / TIMED_CALLS);
+
+		start_on(&t, 1, run_hog, NULL);
+		start_on(&t, 1, run_vcpu, t.vcpus[width - 1]);
+		start_on(&t, 0, run_vcpu, t.vcpus[0]);
+		AWAIT(vcpu_get_stat(t.vcpus[width - 1], borrowed_runs) >= 3);
+		finish(&t);
+	}
 }
 
 /* The two vCPUs' threads, and two hogs that are processes of their own. */
@@ -344,8 +448,9 @@ static void test_stacked_vcpus_are_parted(void)
 
 	for (i = 2; i < 4; i++)
 		end_process(stacked[i]);
-	finish(&t);
 	TEST_ASSERT(parted >= 6, "The vCPUs were parted in %d rounds of 8", parted);
+	TEST_ASSERT(vcpu_get_stat(t.vcpus[1], spread_moves), "No move was counted");
+	finish(&t);
 }
 
 static const struct slice_case cases[] = {
@@ -358,6 +463,11 @@ static const struct slice_case cases[] = {
 	{ "holder_is_chosen", test_holder_is_chosen },
 	{ "kicked_vcpu_is_chosen", test_kicked_vcpu_is_chosen },
 	{ "interrupted_vcpu_is_chosen", test_interrupted_vcpu_is_chosen },
+	{ "hypercalls_target_is_chosen", test_hypercalls_target_is_chosen },
+	{ "pause_exits_go_on_while_a_sibling_waits", test_pause_exits_go_on_while_a_sibling_waits },
+	{ "requests_are_rationed", test_requests_are_rationed },
+	{ "idle_priority_gets_yield_to", test_idle_priority_gets_yield_to },
+	{ "wide_guest_is_searched_in_parts", test_wide_guest_is_searched_in_parts },
 	{ "vcpu_preempted_in_a_new_vmm_thread", test_vcpu_preempted_in_a_new_vmm_thread },
 	{ "stacked_vcpus_are_parted", test_stacked_vcpus_are_parted },
 };

@@ -6,7 +6,9 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <asm/kvm_slice.h>
 #include <linux/kvm_para.h>
@@ -24,6 +26,7 @@
 
 #define CGROUP_ROOT	"/sys/fs/cgroup"
 
+#define MAX_VCPUS	256
 #define MAX_THREADS	8
 #define CASE_TIMEOUT_S	15
 
@@ -33,12 +36,23 @@
 /* Set by the host in the guest's copy, and in its own, to end all loops. */
 static bool stop;
 
-/* A case that cannot run here says why. */
-static const char *skipped;
+/* The CPUs that the test may use. */
+static int cpu_numbers[CPU_SETSIZE], nr_cpus;
+
+/* Each case is a process.  One that cannot run here says why, in a shared page. */
+static const char **skipped;
+
+#define SKIP_UNLESS(condition, why)	\
+do {					\
+	if (!(condition)) {		\
+		*skipped = (why);	\
+		_exit(KSFT_SKIP);	\
+	}				\
+} while (0)
 
 struct slice_vm {
 	struct kvm_vm *vm;
-	struct kvm_vcpu *vcpus[MAX_THREADS];
+	struct kvm_vcpu *vcpus[MAX_VCPUS];
 	struct kvm_slice *records;
 	pthread_t threads[MAX_THREADS];
 	int nr_threads;
@@ -131,17 +145,10 @@ static inline void *run_hog(void *unused)
 	return NULL;
 }
 
-/* The nth of the CPUs that the test may use. */
 static inline int nth_cpu_number(int nth)
 {
-	cpu_set_t allowed;
-	int cpu;
-
-	sched_getaffinity(getpid(), sizeof(allowed), &allowed);
-	TEST_REQUIRE(CPU_COUNT(&allowed) > nth);
-	for (cpu = 0; !CPU_ISSET(cpu, &allowed) || nth--; cpu++)
-		;
-	return cpu;
+	SKIP_UNLESS(nth < nr_cpus, "too few CPUs");
+	return cpu_numbers[nth];
 }
 
 static inline cpu_set_t nth_cpu(int nth)
@@ -183,12 +190,21 @@ static inline pid_t fork_on(int nth, void (*fn)(void))
 	TEST_ASSERT(child >= 0, "Cannot fork");
 	if (!child) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		sched_setaffinity(0, sizeof(one), &one);
 		WRITE_ONCE(stop, false);
 		fn();
 		_exit(0);
 	}
+	/* Both do, so that it holds whichever goes on first. */
 	sched_setaffinity(child, sizeof(one), &one);
 	return child;
+}
+
+static inline void set_policy(pthread_t thread, int policy)
+{
+	struct sched_param param = { .sched_priority = policy == SCHED_FIFO };
+
+	SKIP_UNLESS(!pthread_setschedparam(thread, policy, &param), "needs CAP_SYS_NICE");
 }
 
 static inline void end_process(pid_t child)
@@ -249,29 +265,58 @@ do {									\
 	TEST_ASSERT(tries_, "Gave up waiting for %s", #condition);	\
 } while (0)
 
-/* Runs the cases that the command line names, or all of them. */
+static inline void slice_run_case(const struct slice_case *c)
+{
+	int status;
+	pid_t child;
+
+	fflush(stdout);
+	child = fork();
+	if (!child) {
+		alarm(CASE_TIMEOUT_S);
+		SKIP_UNLESS(kvm_has_cap(KVM_CAP_X86_PV_SLICE), "KVM lacks the feature");
+		c->run();
+		exit(KSFT_PASS);
+	}
+
+	TEST_ASSERT_EQ(waitpid(child, &status, 0), child);
+	if (WIFEXITED(status) && WEXITSTATUS(status) == KSFT_SKIP)
+		ksft_test_result_code(KSFT_SKIP, c->name, "%s", *skipped ?: "");
+	else
+		ksft_test_result(!status, "%s\n", c->name);
+	*skipped = NULL;
+}
+
+/* Runs the cases that the command line names, or all.  Only passes make a pass. */
 static inline int slice_main(int argc, char **argv, const struct slice_case *cases, int nr_cases)
 {
-	int i, j, ran = 0;
+	cpu_set_t allowed;
+	int i, j;
 
-	TEST_REQUIRE(kvm_has_cap(KVM_CAP_X86_PV_SLICE));
-
-	for (i = 0; i < nr_cases; i++) {
-		for (j = 1; j < argc && strcmp(argv[j], cases[i].name); j++)
-			;
-		if (argc > 1 && j == argc)
-			continue;
-		alarm(CASE_TIMEOUT_S);
-		skipped = NULL;
-		cases[i].run();
-		if (skipped)
-			pr_info("skip %s: %s\n", cases[i].name, skipped);
-		else
-			pr_info("ok %s\n", cases[i].name);
-		ran++;
+	sched_getaffinity(0, sizeof(allowed), &allowed);
+	for (i = 0; i < CPU_SETSIZE; i++) {
+		if (CPU_ISSET(i, &allowed))
+			cpu_numbers[nr_cpus++] = i;
 	}
-	TEST_ASSERT(ran >= argc - 1, "No such case");
-	return 0;
+	skipped = mmap(NULL, sizeof(*skipped), PROT_READ | PROT_WRITE,
+		       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	ksft_print_header();
+	ksft_set_plan(argc > 1 ? argc - 1 : nr_cases);
+	for (i = 0; argc == 1 && i < nr_cases; i++)
+		slice_run_case(&cases[i]);
+	for (j = 1; j < argc; j++) {
+		for (i = 0; i < nr_cases && strcmp(argv[j], cases[i].name); i++)
+			;
+		if (i == nr_cases)
+			ksft_exit_fail_msg("There is no case %s\n", argv[j]);
+		slice_run_case(&cases[i]);
+	}
+
+	ksft_print_cnts();
+	if (ksft_get_fail_cnt())
+		return KSFT_FAIL;
+	return ksft_get_xskip_cnt() ? KSFT_SKIP : KSFT_PASS;
 }
 
 #endif /* SELFTEST_KVM_SLICE_H */

@@ -4,7 +4,6 @@
  * both to be on, three otherwise idle CPUs, root, and cgroup v2.
  */
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 #include "apic.h"
 #include "slice.h"
@@ -329,9 +328,8 @@ static void expect_never_passed_over(struct urgency urgent)
 		checked++;
 	}
 
-	/* A deadline task may have spent its time on the other CPU. */
-	TEST_ASSERT(checked < round || vcpu_get_stat(t.vcpus[1], borrowed_runs) == borrowed,
-		    "A CPU with real-time work was borrowed");
+	TEST_ASSERT(vcpu_get_stat(t.vcpus[1], borrowed_runs) >= borrowed + 10,
+		    "Nothing was borrowed in the time that the real-time task left");
 
 	syscall(SYS_sched_setattr, 0, &normal, 0);
 	sched_setaffinity(0, sizeof(all), &all);

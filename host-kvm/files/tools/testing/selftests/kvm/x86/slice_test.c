@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Paravirtual slice extension.  Needs kvm.slice_ns to be above zero, and two CPUs. */
 #include <semaphore.h>
-#include <sys/mman.h>
 
 #include "slice.h"
 
@@ -130,13 +129,77 @@ static void test_grant_expires_and_backs_off(void)
 	finish(&t);
 }
 
+/* Runs @vcpu, or else a hog, whose short slice would keep the vCPU from getting ahead. */
+static void *run_with_a_long_slice(void *vcpu)
+{
+	struct urgency long_slice = { .size = sizeof(long_slice), .runtime = 30000000 };
+
+	TEST_ASSERT_EQ(syscall(SYS_sched_setattr, 0, &long_slice, 0), 0);
+	return vcpu ? run_vcpu(vcpu) : run_hog(NULL);
+}
+
+static void test_no_grant_far_ahead_of_the_share(void)
+{
+	struct slice_vm t;
+
+	slice_vm_create(&t, 1, guest_polite, true);
+	start_on(&t, 0, run_with_a_long_slice, NULL);
+	start_on(&t, 0, run_with_a_long_slice, t.vcpus[0]);
+	AWAIT(vcpu_get_stat(t.vcpus[0], slice_refused_debt) >= 2);
+	finish(&t);
+}
+
+static void test_no_grant_at_idle_priority(void)
+{
+	struct slice_vm t;
+	struct kvm_vcpu *vcpu = start_beside_hog(&t, guest_passive, 0);
+
+	set_policy(t.threads[0], SCHED_IDLE);
+	set_policy(t.threads[1], SCHED_IDLE);
+	WRITE_ONCE(t.records->depth, 1);
+	AWAIT(vcpu_get_stat(vcpu, slice_refused_policy) >= 5);
+	TEST_ASSERT_EQ(vcpu_get_stat(vcpu, slice_grants), 0);
+	finish(&t);
+}
+
+#define SMRAM_GPA	0x1000000
+#define SMRAM_SLOT	(1 << 16 | 1)
+#define SMI_ENTRY	0x8000
+#define SMI_LEAVE	0x10
+
+static void test_no_grant_in_smm(void)
+{
+	/* 1: cmpb $0, %cs:SMI_ENTRY + SMI_LEAVE; je 1b; rsm */
+	static const u8 code[] = { 0x2e, 0x80, 0x3e, 0x10, 0x80, 0x00, 0x74, 0xf8, 0x0f, 0xaa };
+	struct slice_vm t;
+	u8 *handler;
+
+	SKIP_UNLESS(kvm_has_cap(KVM_CAP_X86_SMM), "KVM lacks SMM");
+	slice_vm_create(&t, 1, guest_busy, true);
+	vm_userspace_mem_region_add(t.vm, VM_MEM_SRC_ANONYMOUS, SMRAM_GPA, SMRAM_SLOT, 16, 0);
+	handler = addr_gpa2hva(t.vm, SMRAM_GPA + SMI_ENTRY);
+	memcpy(handler, code, sizeof(code));
+	vcpu_set_msr(t.vcpus[0], MSR_IA32_SMBASE, SMRAM_GPA);
+	vcpu_set_msr(t.vcpus[0], MSR_KVM_SLICE, RECORD_GPA | KVM_SLICE_ENABLED);
+	vcpu_ioctl(t.vcpus[0], KVM_SMI, NULL);
+
+	start_on(&t, 0, run_hog, NULL);
+	start_on(&t, 0, run_vcpu, t.vcpus[0]);
+	await_preemptions(t.vcpus[0]);
+	WRITE_ONCE(t.records->depth, 1);
+	AWAIT(vcpu_get_stat(t.vcpus[0], slice_refused_mode) >= 5);
+	TEST_ASSERT_EQ(vcpu_get_stat(t.vcpus[0], slice_grants), 0);
+
+	WRITE_ONCE(handler[SMI_LEAVE], 1);
+	AWAIT(vcpu_get_stat(t.vcpus[0], slice_grants) > 0);
+	finish(&t);
+}
+
 static sem_t grant_seen;
 
 static void *run_real_time(void *unused)
 {
-	struct sched_param param = { .sched_priority = 1 };
-
-	TEST_REQUIRE(!pthread_setschedparam(pthread_self(), SCHED_FIFO, &param));
+	set_policy(pthread_self(), SCHED_FIFO);
 	while (!READ_ONCE(stop))
 		sem_wait(&grant_seen);
 	return NULL;
@@ -237,7 +300,7 @@ static bool has_swap(void)
 	return found;
 }
 
-static bool is_resident(void *page)
+static u64 pagemap_entry(void *page)
 {
 	int fd = open("/proc/self/pagemap", O_RDONLY);
 	u64 entry;
@@ -245,7 +308,12 @@ static bool is_resident(void *page)
 	TEST_ASSERT_EQ(pread(fd, &entry, sizeof(entry), (u64)page / PAGE_SIZE * sizeof(entry)),
 		       sizeof(entry));
 	close(fd);
-	return entry & BIT_ULL(63);
+	return entry;
+}
+
+static bool is_resident(void *page)
+{
+	return pagemap_entry(page) & BIT_ULL(63);
 }
 
 /* Is @page out already?  If not, tries to put it out. */
@@ -266,10 +334,7 @@ static void test_record_is_swapped_out(void)
 	struct slice_vm t;
 	u64 requests;
 
-	if (!has_swap()) {
-		skipped = "there is no swap";
-		return;
-	}
+	SKIP_UNLESS(has_swap(), "there is no swap");
 
 	vcpu = start_beside_hog(&t, guest_passive, 1);
 	AWAIT(vcpu_get_stat(vcpu, slice_requests) > 0);
@@ -357,6 +422,40 @@ static void test_bad_user_word_is_ignored(void)
 	finish(&t);
 }
 
+#define DEVICE_GPA	(RECORD_GPA + 16 * PAGE_SIZE)
+
+static void guest_shuns_the_device(int id)
+{
+	GUEST_ASSERT_EQ(wrmsr_safe(MSR_KVM_SLICE, DEVICE_GPA | KVM_SLICE_ENABLED), GP_VECTOR);
+	guest_passive(id);
+}
+
+/* /dev/mem maps the record's own page as a BAR would be, so the test can put a request there. */
+static void test_device_memory_is_not_read(void)
+{
+	int mem = open("/dev/mem", O_RDWR);
+	struct slice_vm t;
+	void *device;
+
+	slice_vm_create(&t, 1, guest_shuns_the_device, true);
+	mlock(t.records, PAGE_SIZE);
+	device = mmap(NULL, PAGE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, mem,
+		      (pagemap_entry(t.records) & GENMASK_ULL(54, 0)) * PAGE_SIZE);
+	SKIP_UNLESS(device != MAP_FAILED, "/dev/mem does not map RAM");
+	vm_set_user_memory_region(t.vm, RECORD_SLOT + 1, 0, DEVICE_GPA, PAGE_SIZE, device);
+
+	*(u16 *)(device + USER_WORD_OFFSET) = 1;
+	t.records->user_word = DEVICE_GPA + USER_WORD_OFFSET;
+	start_on(&t, 0, run_hog, NULL);
+	start_on(&t, 0, run_vcpu, t.vcpus[0]);
+	await_preemptions(t.vcpus[0]);
+	TEST_ASSERT_EQ(vcpu_get_stat(t.vcpus[0], slice_requests), 0);
+
+	WRITE_ONCE(t.records->user_word, RECORD_GPA + USER_WORD_OFFSET);
+	AWAIT(vcpu_get_stat(t.vcpus[0], slice_requests) > 0);
+	finish(&t);
+}
+
 static void guest_reuses_the_page(int id)
 {
 	struct kvm_slice *record = guest_enable(id);
@@ -420,6 +519,9 @@ static const struct slice_case cases[] = {
 	{ "grant_is_given_back", test_grant_is_given_back },
 	{ "no_grant_outside_a_section", test_no_grant_outside_a_section },
 	{ "grant_expires_and_backs_off", test_grant_expires_and_backs_off },
+	{ "no_grant_far_ahead_of_the_share", test_no_grant_far_ahead_of_the_share },
+	{ "no_grant_at_idle_priority", test_no_grant_at_idle_priority },
+	{ "no_grant_in_smm", test_no_grant_in_smm },
 	{ "real_time_task_ends_a_grant", test_real_time_task_ends_a_grant },
 	{ "grant_dirties_the_page", test_grant_dirties_the_page },
 	{ "record_loses_its_memory", test_record_loses_its_memory },
@@ -427,6 +529,7 @@ static const struct slice_case cases[] = {
 	{ "user_request_is_granted", test_user_request_is_granted },
 	{ "user_request_has_the_same_bounds", test_user_request_has_the_same_bounds },
 	{ "bad_user_word_is_ignored", test_bad_user_word_is_ignored },
+	{ "device_memory_is_not_read", test_device_memory_is_not_read },
 	{ "disabled_record_is_left_alone", test_disabled_record_is_left_alone },
 	{ "grant_does_not_migrate", test_grant_does_not_migrate },
 };

@@ -4,132 +4,50 @@
  * three otherwise idle CPUs, root, and cgroup v2.
  */
 #include <sys/eventfd.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
-#include "apic.h"
-#include "slice.h"
+#include "slice_wake.h"
 
 #define CGROUP_OURS	CGROUP_ROOT "/wake_boost_test_vm"
 #define CGROUP_THEIRS	CGROUP_ROOT "/wake_boost_test_neighbour"
 
-#define TEST_VECTOR	0x80
-
-#define ROUNDS		40
-/* Far less than a slice, and more than an emulated host's context switch. */
-#define AT_ONCE_NS	300000
 #define MEASURE_US	600000
-
-static u64 answers;
-
-static s64 now_ns(void)
-{
-	return clock_ns(CLOCK_MONOTONIC);
-}
-
-/* A thread that never used what it is owed would be picked at once anyway. */
-static void answer(void)
-{
-	WRITE_ONCE(answers, answers + 1);
-	for (int i = 0; i < 2000; i++)
-		asm volatile(".rept 100; nop; .endr");
-}
-
-static void guest_interrupt(struct ex_regs *regs)
-{
-	answer();
-	x2apic_write_reg(APIC_EOI, 0);
-}
-
-static void guest_halts(void)
-{
-	x2apic_enable();
-	GUEST_SYNC(0);
-	while (!READ_ONCE(stop))
-		asm volatile("sti; hlt; cli");
-	GUEST_DONE();
-}
-
-static void guest_computes(void)
-{
-	x2apic_enable();
-	GUEST_SYNC(0);
-	sti();
-	guest_busy();
-}
-
-static void interrupt(struct slice_vm *t)
-{
-	struct kvm_msi msi = { .address_lo = APIC_DEFAULT_GPA, .data = TEST_VECTOR };
-
-	TEST_ASSERT_EQ(__vm_ioctl(t->vm, KVM_SIGNAL_MSI, &msi), 1);
-}
-
-static void start_guest(struct slice_vm *t, void *code)
-{
-	slice_vm_create(t, 1, code, false);
-	vm_install_exception_handler(t->vm, TEST_VECTOR, guest_interrupt);
-	run_vcpu(t->vcpus[0]);
-	start_on(t, 1, run_vcpu, t->vcpus[0]);
-}
-
-static void finish_guest(struct slice_vm *t)
-{
-	WRITE_ONCE(stop, true);
-	sync_global_to_guest(t->vm, stop);
-	interrupt(t);
-	finish(t);
-}
-
-/* Calls @ask at odd moments, beside two hogs, and times each change of @count. */
-static void expect_answers_within(struct slice_vm *t, void (*ask)(struct slice_vm *), u64 *count,
-				  s64 limit_ns)
-{
-	pid_t hogs[] = { fork_on(1, burn), fork_on(1, burn) };
-	cpu_set_t all, first = nth_cpu(0);
-	int round, slow = 0;
-
-	sched_getaffinity(0, sizeof(all), &all);
-	sched_setaffinity(0, sizeof(first), &first);
-	for (round = 0; round < ROUNDS; round++) {
-		u64 before;
-		s64 asked;
-
-		usleep(5000 + 97 * round);
-		before = READ_ONCE(*count);
-		asked = now_ns();
-		ask(t);
-		while (READ_ONCE(*count) == before)
-			guest_work(100);
-		slow += now_ns() - asked > limit_ns;
-	}
-	sched_setaffinity(0, sizeof(all), &all);
-	end_process(hogs[0]);
-	end_process(hogs[1]);
-	TEST_ASSERT(slow <= ROUNDS / 10, "%d answers of %d were slow", slow, ROUNDS);
-}
-
-static void expect_guest_to_answer_at_once(void *code)
-{
-	struct slice_vm t;
-
-	start_guest(&t, code);
-	expect_answers_within(&t, interrupt, addr_gva2hva(t.vm, (unsigned long)&answers),
-			      AT_ONCE_NS);
-	TEST_ASSERT(vcpu_get_stat(t.vcpus[0], wake_boosts), "No boost was counted");
-	finish_guest(&t);
-}
 
 static void test_woken_vcpu_runs_at_once(void)
 {
-	expect_guest_to_answer_at_once(guest_halts);
+	expect_guest_to_answer_at_once(guest_halts, run_vcpu);
 }
 
 static void test_interrupted_vcpu_runs_at_once(void)
 {
-	expect_guest_to_answer_at_once(guest_computes);
+	expect_guest_to_answer_at_once(guest_computes, run_vcpu);
+}
+
+/* Each halt asks for the busy sibling that shares the CPU. */
+static void test_halting_vcpu_is_not_preempted(void)
+{
+	struct slice_vm t;
+	u64 preemptions;
+
+	slice_vm_create(&t, 2, guest_halts, false);
+	vm_install_exception_handler(t.vm, TEST_VECTOR, guest_interrupt);
+	vcpu_arch_set_entry_point(t.vcpus[1], guest_computes);
+	for (int i = 0; i < 2; i++) {
+		run_vcpu(t.vcpus[i]);
+		start_on(&t, 1, run_vcpu, t.vcpus[i]);
+	}
+	for (int round = 0; round < ROUNDS; round++) {
+		usleep(3000);
+		interrupt(&t);
+	}
+
+	preemptions = vcpu_get_stat(t.vcpus[0], preemption_reported) +
+		      vcpu_get_stat(t.vcpus[0], preemption_other);
+	TEST_ASSERT(vcpu_get_stat(t.vcpus[0], ranked_yields) >= ROUNDS / 2, "It asked for nobody");
+	TEST_ASSERT(preemptions < ROUNDS / 2, "It was preempted %llu times in %d halts",
+		    (unsigned long long)preemptions, ROUNDS);
+	finish_guest(&t);
 }
 
 static int doorbell;
@@ -153,7 +71,7 @@ static void test_io_thread_runs_at_once(void)
 	struct slice_vm t;
 
 	doorbell = eventfd(0, 0);
-	start_guest(&t, guest_halts);
+	start_guest(&t, guest_halts, run_vcpu);
 	start_on(&t, 1, run_io_thread, NULL);
 	expect_answers_within(&t, ring, &answers, AT_ONCE_NS);
 
@@ -268,14 +186,6 @@ static struct suffering beside_naps(int napping, int work, bool wide)
 	return result;
 }
 
-/* The neighbour's other thread has the CPU that our idle vCPU leaves. */
-static void test_idle_vcpus_lend_their_share(void)
-{
-	double left = beside_naps(1, 400000, true).percent;
-
-	TEST_ASSERT(left < 45, "The neighbour kept %.1f%% of the CPU", left);
-}
-
 static void test_waking_gains_nothing_from_a_narrow_neighbour(void)
 {
 	double left = beside_naps(1, 400000, false).percent;
@@ -283,11 +193,15 @@ static void test_waking_gains_nothing_from_a_narrow_neighbour(void)
 	TEST_ASSERT(left >= 49, "The neighbour got %.1f%% where its share is 50%%", left);
 }
 
-/* The vCPU is behind on the whole host, and would take nine tenths of this CPU. */
-static void test_neighbour_waits_only_so_long(void)
+/*
+ * The neighbour's other thread has the CPU that our idle vCPU leaves.  So the vCPU
+ * is behind on the whole host, and would take nine tenths of this CPU.
+ */
+static void test_idle_vcpus_lend_their_share_within_bounds(void)
 {
 	struct suffering seen = beside_naps(1, 400000, true);
 
+	TEST_ASSERT(seen.percent < 45, "The neighbour kept %.1f%% of the CPU", seen.percent);
 	TEST_ASSERT(seen.percent > 30 && seen.longest_wait_ns < 10000000,
 		    "It got %.1f%% of the CPU, and waited for up to %lld ns",
 		    seen.percent, (long long)seen.longest_wait_ns);
@@ -378,12 +292,6 @@ static void test_waiting_vcpus_run_together(void)
 static void run_meeting_vm(void)
 {
 	struct slice_vm t;
-	cpu_set_t all;
-
-	/* Undo what fork_on() is about to do. */
-	usleep(1000);
-	sched_getaffinity(getppid(), sizeof(all), &all);
-	sched_setaffinity(0, sizeof(all), &all);
 
 	start_meeting(&t, 2);
 	pause();
@@ -405,7 +313,7 @@ static void test_neighbours_turn_gives_way(void)
 	struct slice_vm t;
 
 	doorbell = eventfd(0, 0);
-	start_guest(&t, guest_halts);
+	start_guest(&t, guest_halts, run_vcpu);
 	start_on(&t, 1, run_relay, &t);
 	usleep(200000);
 	expect_answers_within(&t, ring, addr_gva2hva(t.vm, (unsigned long)&answers),
@@ -422,11 +330,12 @@ static void test_neighbours_turn_gives_way(void)
 static const struct slice_case cases[] = {
 	{ "woken_vcpu_runs_at_once", test_woken_vcpu_runs_at_once },
 	{ "interrupted_vcpu_runs_at_once", test_interrupted_vcpu_runs_at_once },
+	{ "halting_vcpu_is_not_preempted", test_halting_vcpu_is_not_preempted },
 	{ "io_thread_runs_at_once", test_io_thread_runs_at_once },
-	{ "idle_vcpus_lend_their_share", test_idle_vcpus_lend_their_share },
 	{ "waking_gains_nothing_from_a_narrow_neighbour",
 	  test_waking_gains_nothing_from_a_narrow_neighbour },
-	{ "neighbour_waits_only_so_long", test_neighbour_waits_only_so_long },
+	{ "idle_vcpus_lend_their_share_within_bounds",
+	  test_idle_vcpus_lend_their_share_within_bounds },
 	{ "neighbour_is_displaced_only_so_often", test_neighbour_is_displaced_only_so_often },
 	{ "waiting_vcpus_run_together", test_waiting_vcpus_run_together },
 	{ "neighbours_turn_gives_way", test_neighbours_turn_gives_way },

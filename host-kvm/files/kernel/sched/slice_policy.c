@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Which mechanisms each process gets.  Included by slice.c.
+ *
+ * A process that has vCPUs gets what the operator has chosen for it, or else the
+ * host's default, as far as the host allows.  While no process gets anything, a
+ * static key takes every hook out of the scheduler.
+ */
+
+DEFINE_STATIC_KEY_FALSE(sched_slice_used);
+
+static DEFINE_MUTEX(slice_policy_mutex);
+static LIST_HEAD(slice_groups);
+static unsigned int slice_allowed, slice_by_default;
+unsigned int slice_x[4];
+EXPORT_SYMBOL_FOR_KVM(slice_x);
+
+static unsigned int slice_due(struct sched_slice_group *group)
+{
+	unsigned int due = slice_allowed & (group->chosen ? group->choice : slice_by_default);
+
+	/* Ranked yield is what finds out who waits for whom. */
+	if (!(due & SCHED_SLICE_YIELD))
+		due &= ~(SCHED_SLICE_CO_START | SCHED_SLICE_SPREAD);
+	return due;
+}
+
+/* Drops @rq's claims.  Returns false if it has a bias, which its next pick ends. */
+static bool slice_drain(struct rq *rq)
+{
+	struct slice_rq *sr = slice_rq_of(rq);
+	struct task_struct *p, *next;
+
+	guard(rq_lock_irqsave)(rq);
+	list_for_each_entry_safe(p, next, &sr->claims, slice.node)
+		slice_drop_claim(p);
+	if (sr->bias)
+		resched_curr(rq);
+	return !sr->bias;
+}
+
+/* The hooks keep pointers to tasks valid, so they come first and go last. */
+static void slice_apply_policies(void)
+{
+	struct sched_slice_group *group;
+	unsigned int used = 0;
+	int cpu;
+
+	lockdep_assert_held(&slice_policy_mutex);
+
+	list_for_each_entry(group, &slice_groups, node)
+		used |= slice_due(group);
+	if (used && !static_key_enabled(&sched_slice_used))
+		static_branch_enable(&sched_slice_used);
+
+	list_for_each_entry(group, &slice_groups, node)
+		WRITE_ONCE(group->policy, slice_due(group));
+	if (used || !static_key_enabled(&sched_slice_used))
+		return;
+
+	/* Claims and biases begin under an rq lock, after a look at the policy. */
+	synchronize_rcu();
+	for_each_possible_cpu(cpu) {
+		while (!slice_drain(cpu_rq(cpu)))
+			schedule_timeout_uninterruptible(1);
+	}
+	static_branch_disable(&sched_slice_used);
+}
+
+/**
+ * sched_slice_widen - count the vCPUs of a process
+ * @p: one of its threads, which may have exited
+ * @vcpus: how many it has gained, or lost if negative
+ */
+void sched_slice_widen(struct task_struct *p, int vcpus)
+{
+	struct sched_slice_group *group = slice_group(p);
+	int before;
+
+	guard(mutex)(&slice_policy_mutex);
+	before = group->width;
+	WRITE_ONCE(group->width, before + vcpus);
+
+	if (!before) {
+		list_add(&group->node, &slice_groups);
+	} else if (!group->width) {
+		list_del(&group->node);
+		WRITE_ONCE(group->policy, 0);
+	} else {
+		return;
+	}
+	slice_apply_policies();
+}
+EXPORT_SYMBOL_FOR_KVM(sched_slice_widen);
+
+/**
+ * sched_slice_set_host - set the mechanisms for the whole host
+ * @allowed: the most that any process gets
+ * @by_default: what one gets for which nothing has been chosen
+ */
+void sched_slice_set_host(unsigned int allowed, unsigned int by_default)
+{
+	guard(mutex)(&slice_policy_mutex);
+	slice_allowed = allowed;
+	slice_by_default = by_default;
+	slice_apply_policies();
+}
+EXPORT_SYMBOL_FOR_KVM(sched_slice_set_host);
+
+/**
+ * sched_slice_choose - set the mechanisms for one process
+ * @p: one of its threads
+ * @choice: the mechanisms, or SCHED_SLICE_DEFAULT
+ */
+void sched_slice_choose(struct task_struct *p, int choice)
+{
+	struct sched_slice_group *group = slice_group(p);
+
+	guard(mutex)(&slice_policy_mutex);
+	group->chosen = choice != SCHED_SLICE_DEFAULT;
+	group->choice = choice & SCHED_SLICE_ALL;
+	slice_apply_policies();
+}
+
+int sched_slice_choice(struct task_struct *p)
+{
+	struct sched_slice_group *group = slice_group(p);
+
+	guard(mutex)(&slice_policy_mutex);
+	return group->chosen ? group->choice : SCHED_SLICE_DEFAULT;
+}
+
+/**
+ * sched_slice_policy - the mechanisms that a process gets now
+ * @p: one of its threads
+ */
+unsigned int sched_slice_policy(struct task_struct *p)
+{
+	return slice_policy(p);
+}
+EXPORT_SYMBOL_FOR_KVM(sched_slice_policy);
