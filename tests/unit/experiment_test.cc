@@ -158,6 +158,8 @@ TEST(ExperimentFile, ThoseOfTheFirstReleaseOpenWhole) {
                                                     {"neighbour", "wake"},
                                                     {"neighbour_weight", "300"},
                                                     {"realtime", "on"},
+                                                    {"idle_priority", "off"},
+                                                    {"core_scheduling", "off"},
                                                     {"warmup", "0"},
                                                     {"time", "2s"}}));
   EXPECT_THAT(plan.experiment.programs.command,
@@ -261,6 +263,8 @@ TEST(Entitlements, FollowWeightsQuotasAndPlacement) {
            {"load=1.5", 3, 1},
            {"load=1.5\nplacement='pooled'", 8.0 / 3, 4.0 / 3},
            {"neighbour_weight=300", 1, 3},
+           {"idle_priority=true", 4 * 3.0 / 1027, 4 - 4 * 3.0 / 1027},
+           {"idle_priority=true\nload=1", 4, 0},
            {"quota=0.5", 0.5, 3.5},
            {"load=4\ncpus=8", 2, 2},
            {"load=1\ncpus=2", 2, 2}}) {

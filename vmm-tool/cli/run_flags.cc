@@ -15,6 +15,7 @@
 #include "cli/guest_flags.h"
 #include "cli/lab_flags.h"
 #include "cli/subcommands.h"
+#include "experiment/cpu_layout.h"
 #include "experiment/forecast.h"
 #include "experiment/runner.h"
 #include "experiment/tuning.h"
@@ -114,7 +115,8 @@ absl::StatusOr<int> Measure(const RunFlags& flags,
   const bool enter_lab = MustEnterLab(flags.lab);
   LabOptions lab = flags.lab_options;
   lab.libvirt = flags.guest.libvirt;
-  lab.cpus = plan.experiment.total_cpus();
+  lab.cpus = LabCpus(plan);
+  lab.smt |= plan.uses_core_scheduling();
   lab.memory_mib = PeakMemoryMib(plan) + 1280;
   RETURN_IF_ERROR(enter_lab ? lab.Validate() : CheckHost(plan));
   RETURN_IF_ERROR(AsBadInput(MakeDirectories(options.out)));

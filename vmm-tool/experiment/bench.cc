@@ -1,29 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "experiment/bench.h"
 
-#include "base/affinity.h"
 #include "experiment/trial.h"
 
 namespace pvslice {
 
-std::vector<int> GuestCpus(const Experiment& experiment) {
-  return AllowedCpus(experiment.host_cpus);
-}
-
-std::vector<int> ClientCpus(const Experiment& experiment) {
-  std::vector<int> cpus = AllowedCpus(experiment.total_cpus());
-  cpus.erase(cpus.begin(), cpus.begin() + std::ssize(GuestCpus(experiment)));
-  return cpus;
-}
-
-Bench::Bench(const Experiment* experiment, const BenchOptions& options,
-             HostSwitches* switches, const Cgroup* root)
+Bench::Bench(const Experiment* experiment, const CpuLayout& cpus,
+             const BenchOptions& options, HostSwitches* switches,
+             const Cgroup* root)
     : experiment_(experiment),
       switches_(switches),
       timeout_(options.timeout),
-      cpus_(GuestCpus(*experiment)),
+      cpus_(cpus.guests),
       fleet_(options.files, root, cpus_, options.logs, options.timeout,
-             ClientCpus(*experiment)) {}
+             cpus.clients) {}
 
 absl::StatusOr<Observation> Bench::Observe(const Case& of,
                                            const Variant& variant,

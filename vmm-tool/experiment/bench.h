@@ -5,6 +5,7 @@
 
 #include <memory>
 
+#include "experiment/cpu_layout.h"
 #include "experiment/fleet.h"
 #include "experiment/metrics.h"
 #include "experiment/switches.h"
@@ -17,14 +18,11 @@ struct BenchOptions {
   absl::Duration timeout;  // How much longer than planned a step may take.
 };
 
-// The first CPUs that we may use are the guests', and the next their clients'.
-std::vector<int> GuestCpus(const Experiment& experiment);
-std::vector<int> ClientCpus(const Experiment& experiment);
-
 class Bench {
  public:
-  Bench(const Experiment* experiment, const BenchOptions& options,
-        HostSwitches* switches, const Cgroup* root);
+  Bench(const Experiment* experiment, const CpuLayout& cpus,
+        const BenchOptions& options, HostSwitches* switches,
+        const Cgroup* root);
 
   // Boots and rehearses whichever guests are new, and then runs one trial.
   absl::StatusOr<Observation> Observe(const Case& of, const Variant& variant,

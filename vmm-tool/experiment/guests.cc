@@ -7,6 +7,9 @@
 namespace pvslice {
 namespace {
 
+// What the scheduler gives a cgroup with cpu.idle, in the unit of cpu.weight.
+constexpr double kIdleWeight = 100 * 3.0 / 1024;
+
 std::string Joined(const std::string& first, const char* between,
                    const std::string& second) {
   return absl::StrCat(first, first.empty() || second.empty() ? "" : between,
@@ -17,7 +20,8 @@ std::string Joined(const std::string& first, const char* between,
 // `theirs` of its neighbours' compete, and none can use more than one.
 double WeightedShare(const CaseSettings& settings, double capacity, double mine,
                      double theirs) {
-  const double claim = mine * settings.weight;
+  const double claim =
+      mine * (settings.idle_priority ? kIdleWeight : settings.weight);
   if (claim == 0) return 0;
   const double by_weight =
       capacity * claim / (claim + theirs * settings.neighbour_weight);
@@ -52,6 +56,7 @@ std::vector<GuestKind> GuestsOf(const Experiment& experiment, const Case& of,
             ? first
             : GuestKind{.cpus = of.crowd.neighbour_cpus, .memory_mib = 160});
     kinds.back().seat = seat;
+    kinds.back().core_scheduling = settings.core_scheduling;
   }
   return kinds;
 }

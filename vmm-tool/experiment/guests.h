@@ -24,6 +24,9 @@ struct GuestKind {
   bool served = false;    // It has a link, and a client at the other end.
   bool pv_slice = false;
   bool pause_exits = true;
+  // Its process has a cookie. While any has, even a paused one, the whole host
+  // schedules by cores; so cases with and without do not share a batch.
+  bool core_scheduling = false;
 
   auto operator<=>(const GuestKind&) const = default;
 };

@@ -83,6 +83,11 @@ bool Plan::searches() const {
   return !options.tuned && std::ranges::any_of(variants, &Variant::tuned);
 }
 
+bool Plan::uses_core_scheduling() const {
+  return std::ranges::any_of(
+      cases, [](const Case& each) { return each.settings.core_scheduling; });
+}
+
 Metric MetricOf(const Experiment& experiment, const std::string& name) {
   return DescribeMetric(name, {.throughput_unit = experiment.workload->unit,
                                .metrics = experiment.metrics});
@@ -142,7 +147,7 @@ std::string AloneCase(const Plan& plan, const Case& of) {
   const auto essence = [](const Case& each) {
     SettingTexts settings = each.values;
     for (const char* key : {"load", "neighbour", "neighbour_weight", "weight",
-                            "quota", "time", "warmup"}) {
+                            "idle_priority", "quota", "time", "warmup"}) {
       settings.erase(key);
     }
     return settings;

@@ -39,6 +39,7 @@ struct Plan {
   }
   // Whether `tuned` has to be searched for.
   bool searches() const;
+  bool uses_core_scheduling() const;  // In any case.
 };
 
 absl::StatusOr<Plan> MakePlan(Experiment experiment,

@@ -6,7 +6,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
 #include "base/process.h"
-#include "experiment/bench.h"
+#include "experiment/cpu_layout.h"
 #include "experiment/tuning.h"
 #include "host/system_files.h"
 #include "lab/lab.h"
@@ -42,6 +42,7 @@ std::map<std::string, std::string> Identity(const RunHeader& of) {
 RunHeader MakeHeader(const Plan& plan, const GuestFiles& files,
                      const HostSwitches& switches) {
   const Experiment& experiment = plan.experiment;
+  const CpuLayout cpus = LayOutCpus(plan);
   utsname kernel = {};
   uname(&kernel);
   RunHeader header = {
@@ -60,7 +61,7 @@ RunHeader MakeHeader(const Plan& plan, const GuestFiles& files,
           {"host_command_line", FirstLine(ReadFile("/proc/cmdline"))},
           {"host_cpu_model",
            host::Field(ReadFile("/proc/cpuinfo").value_or(""), "model name")},
-          {"host_cpus", absl::StrJoin(GuestCpus(experiment), ",")},
+          {"host_cpus", absl::StrJoin(cpus.guests, ",")},
           {"host_smt",
            FirstLine(ReadFile("/sys/devices/system/cpu/smt/active"))},
           {"host_patched", HostIsPatched() ? "yes" : "no"},
@@ -80,8 +81,7 @@ RunHeader MakeHeader(const Plan& plan, const GuestFiles& files,
     if (!argv.empty()) header.environment[key] = absl::StrJoin(argv, " ");
   }
   if (experiment.served())
-    header.environment["client_cpus"] =
-        absl::StrJoin(ClientCpus(experiment), ",");
+    header.environment["client_cpus"] = absl::StrJoin(cpus.clients, ",");
   if (std::ranges::any_of(plan.variants, &Variant::tuned))
     header.environment["tuned"] =
         plan.options.tuned ? TuningAsText(*plan.options.tuned) : "searched";

@@ -14,6 +14,7 @@
 #include "experiment/tuning.h"
 #include "results/quantity.h"
 #include "results/store.h"
+#include "vm/core_scheduling.h"
 #include "vm/link.h"
 #include "vm/thread_slice.h"
 
@@ -175,6 +176,25 @@ class Runner {
   Bench* bench_;
 };
 
+absl::Status CheckCores(const Plan& plan) {
+  RETURN_IF_ERROR(CheckCoreScheduling());
+  const CpuLayout cpus = LayOutCpus(plan);
+  if (plan.experiment.served() &&
+      std::ssize(cpus.clients) < plan.experiment.client_cpus) {
+    return CannotRunHere(
+        "under core_scheduling the client needs ", plan.experiment.client_cpus,
+        " CPUs on cores that no guest uses, and there are ",
+        cpus.clients.size(),
+        "; give the guests whole cores with taskset, or add --lab");
+  }
+  if (!cpus.guests_share_a_core) {
+    std::cerr << "warning: no two of the guests' CPUs are threads of one core, "
+                 "so core_scheduling has no VMs to keep apart; choose the CPUs "
+                 "with taskset\n";
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status CheckHost(const Plan& plan) {
@@ -189,6 +209,7 @@ absl::Status CheckHost(const Plan& plan) {
             : "",
         " and there are ", have, "; add --lab to use an emulated host");
   }
+  if (plan.uses_core_scheduling()) RETURN_IF_ERROR(CheckCores(plan));
   if (experiment.served()) RETURN_IF_ERROR(CheckLinks());
   ASSIGN_OR_RETURN(HostSwitches switches, HostSwitches::Acquire());
   for (Variant variant : plan.variants) {
@@ -217,7 +238,7 @@ absl::Status RunPlan(const Plan& plan, const RunOptions& options) {
                    options.resume ? ResultsWriter::Resume(options.out)
                                   : ResultsWriter::Create(options.out, header));
   ASSIGN_OR_RETURN(const Cgroup root, Cgroup::CreateRoot());
-  Bench bench(&plan.experiment,
+  Bench bench(&plan.experiment, LayOutCpus(plan),
               {options.files, options.out / "logs", options.timeout}, &switches,
               &root);
   return Runner(plan, options, std::move(stored), &writer, &bench).Run();

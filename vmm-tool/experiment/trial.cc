@@ -50,7 +50,8 @@ absl::Status Place(const TrialSpec& trial) {
         cpus.end());
     RETURN_IF_ERROR(guest.vm->PlaceVcpus(cpus, settings.placement == "pinned"));
     RETURN_IF_ERROR(
-        measured ? guest.cgroup.SetLimits(settings.weight, settings.quota)
+        measured ? guest.cgroup.SetLimits(settings.weight, settings.quota,
+                                          settings.idle_priority)
                  : guest.cgroup.SetLimits(settings.neighbour_weight, 0));
     const int slice_ns =
         measured ? trial.variant.thread_slice_ns.value_or(0) : 0;

@@ -91,6 +91,8 @@ struct CaseSettings : Settings {
   std::string cpu_flags = Line(
       {.name = "cpu_flags", .help = "Merged into QEMU's -cpu", .boot = true});
   int weight = Integer({"weight", "The guest's cpu.weight"}, 100, 1, 10000);
+  bool idle_priority =
+      Switch({"idle_priority", "The guest's cpu.idle, in place of its weight"});
   double quota =
       Number({"quota", "The guest's cpu.max in CPUs; 0 is none"}, 0, 0, 1024);
   std::string neighbour =
@@ -98,6 +100,9 @@ struct CaseSettings : Settings {
   int neighbour_weight = Integer(
       {"neighbour_weight", "Each neighbour's cpu.weight"}, 100, 1, 10000);
   bool realtime = Switch({"realtime", "A real-time thread on each host CPU"});
+  bool core_scheduling = Switch({.name = "core_scheduling",
+                                 .help = "No two VMs on one core at once",
+                                 .boot = true});
   absl::Duration warmup =
       Time({.name = "warmup",
             .help = "Time before each sample, such as 200ms",

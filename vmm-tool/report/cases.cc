@@ -67,7 +67,8 @@ SettingTexts SettingsThatApply(const RunHeader& header, const CaseInfo& info) {
   std::erase_if(settings, [](const auto& setting) {
     const auto& [name, value] = setting;
     return value.empty() || (name == "quota" && value == "0") ||
-           (name == "realtime" && value == "off");
+           (value == "off" && (name == "realtime" || name == "idle_priority" ||
+                               name == "core_scheduling"));
   });
   return settings;
 }

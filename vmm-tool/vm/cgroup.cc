@@ -92,10 +92,18 @@ absl::StatusOr<Cgroup> Cgroup::CreateChild(const std::string& name) const {
   return Cgroup(path);
 }
 
-absl::Status Cgroup::SetLimits(int weight, double quota) const {
+absl::Status Cgroup::SetLimits(int weight, double quota, bool idle) const {
   // Short, so that a sample of a fraction of a second covers many periods.
   constexpr int kPeriodUs = 20000;
-  RETURN_IF_ERROR(WriteFile(path_ / "cpu.weight", absl::StrCat(weight)));
+  // First, because the kernel refuses a weight for an idle group.
+  if (Exists(path_ / "cpu.idle")) {
+    RETURN_IF_ERROR(WriteFile(path_ / "cpu.idle", idle ? "1" : "0"));
+  } else if (idle) {
+    return CannotRunHere(
+        "idle_priority needs Linux 5.15 or later on the host; or add --lab");
+  }
+  if (!idle)
+    RETURN_IF_ERROR(WriteFile(path_ / "cpu.weight", absl::StrCat(weight)));
   return WriteFile(
       path_ / "cpu.max",
       absl::StrCat(quota > 0

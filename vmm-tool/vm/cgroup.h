@@ -30,8 +30,9 @@ class Cgroup {
   // It must go out of scope before its parent, and after its processes.
   absl::StatusOr<Cgroup> CreateChild(const std::string& name) const;
 
-  // `quota` is in CPUs; 0 is none.
-  absl::Status SetLimits(int weight, double quota) const;
+  // `quota` is in CPUs; 0 is none. An `idle` group has no weight: it runs when
+  // no other wants to.
+  absl::Status SetLimits(int weight, double quota, bool idle = false) const;
 
   absl::StatusOr<absl::Duration> CpuTime() const;
 
