@@ -121,6 +121,18 @@ TEST_F(MadeUpSwitches, OnlyHostAndFullBoost) {
   }
 }
 
+TEST_F(MadeUpSwitches, SpreadGoesWithRankedYield) {
+  const Path spread = Write("sys/module/kvm/parameters/spread", "N\n");
+  ASSERT_OK_AND_ASSIGN(HostSwitches switches, Acquire());
+  for (const auto& [name, wanted] : {std::pair{"yield", "Y"},
+                                     {"stock", "N"},
+                                     {"full", "Y"},
+                                     {"full@spread=N", "N"}}) {
+    ASSERT_OK(switches.Apply(FindVariant(name).value()));
+    EXPECT_EQ(ReadFile(spread).value(), wanted) << name;
+  }
+}
+
 TEST_F(MadeUpSwitches, FullStillRunsOnAKernelWithoutWakeBoost) {
   ASSERT_OK_AND_ASSIGN(HostSwitches switches, Acquire());
   testing::internal::CaptureStderr();

@@ -17,6 +17,7 @@ int main(int argc, char** argv) {
         pvslice::AddCheck(root);
         pvslice::AddTop(root);
         pvslice::AddTune(root);
+        pvslice::AddPolicy(root);
         pvslice::AddDomain(root);
         pvslice::AddCompare(root);
         pvslice::AddReport(root);

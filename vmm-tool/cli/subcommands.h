@@ -21,6 +21,7 @@ void AddCompare(Command root);
 void AddReport(Command root);
 void AddTop(Command root);
 void AddTune(Command root);
+void AddPolicy(Command root);
 
 }  // namespace pvslice
 

@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "base/status.h"
+#include "host/policy.h"
 #include "vm/core_scheduling.h"
 
 namespace pvslice {
@@ -59,6 +60,7 @@ absl::StatusOr<Guest> Fleet::Boot(const GuestKind& kind) {
                  .host_cpus = host_cpus_,
                  .boot_timeout = timeout_};
   ASSIGN_OR_RETURN(Guest guest, StartInCgroup(std::move(spec), *root_));
+  RETURN_IF_ERROR(host::AllowEveryMechanism(guest.vm->pid()));
   if (kind.core_scheduling) RETURN_IF_ERROR(GiveCoreCookie(guest.vm->pid()));
   ASSIGN_OR_RETURN(guest.stats, KvmStats::Attach(guest.vm->pid()));
   std::optional<Link> link;

@@ -5,11 +5,11 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
-#include "base/parse.h"
 #include "base/status.h"
 #include "experiment/switches.h"
 #include "host/lease.h"
 #include "host/task.h"
+#include "host/vm_lookup.h"
 #include "vm/thread_slice.h"
 
 namespace pvslice {
@@ -27,28 +27,6 @@ Path ThreadKey(const host::SystemFiles& files, int tid) {
   return absl::StrCat(
       tid, "/",
       host::ReadTaskStat(files, host::TaskFolder(tid, tid)).start_ticks);
-}
-
-using RunningVms = std::vector<const host::VmProcess*>;
-
-absl::StatusOr<const host::VmProcess*> FindVm(const RunningVms& all,
-                                              const std::string& word) {
-  RunningVms named;
-  std::vector<std::string> names;
-  for (const host::VmProcess* vm : all) {
-    names.push_back(vm->name);
-    if (vm->name == word || vm->identity.id == word) named.push_back(vm);
-  }
-  if (named.size() > 1)
-    return BadInput(named.size(), " VMs are called \"", word, "\"; give a PID");
-  if (!named.empty()) return named[0];
-  for (const host::VmProcess* vm : all) {
-    if (absl::StrCat(vm->pid) == word) return vm;
-  }
-  if (all.empty())
-    return BadInput("no KVM guest is running, so not \"", word, "\"");
-  ASSIGN_OR_RETURN(const std::string name, Choose("VM", word, names));
-  return FindVm(all, name);
 }
 
 void PlanFile(const std::string& name, const std::string& value,
@@ -89,10 +67,10 @@ absl::StatusOr<LiveTuning> PlanLiveTuning(const Parameters& parameters,
                                           const Path& root) {
   ASSIGN_OR_RETURN(const auto files, host::SystemFiles::Open(root));
   host::VmScanner scanner(files);
-  const RunningVms all = scanner.Scan();
-  RunningVms chosen = vms.empty() ? all : RunningVms();
+  const host::RunningVms all = scanner.Scan();
+  host::RunningVms chosen = vms.empty() ? all : host::RunningVms();
   for (const std::string& word : vms) {
-    ASSIGN_OR_RETURN(const host::VmProcess* vm, FindVm(all, word));
+    ASSIGN_OR_RETURN(const host::VmProcess* vm, host::FindVm(all, word));
     if (std::ranges::count(chosen, vm) == 0) chosen.push_back(vm);
   }
   LiveTuning tuning;

@@ -17,6 +17,7 @@
 #include "build/qemu.h"
 #include "experiment/guests.h"
 #include "experiment/switches.h"
+#include "host/policy.h"
 #include "lab/lab.h"
 #include "vm/kvm_stats.h"
 #include "vm/vm.h"
@@ -63,6 +64,7 @@ absl::StatusOr<std::vector<Tortured>> BootGuests(const SoakFiles& files,
                                  .console_log = logs / (name + ".log"),
                                  .host_cpus = AllowedCpus(kSoakCpus),
                                  .boot_timeout = Patience()}));
+    RETURN_IF_ERROR(host::AllowEveryMechanism(vm->pid()));
     ASSIGN_OR_RETURN(KvmStats stats, KvmStats::Attach(vm->pid()));
     RETURN_IF_ERROR(vm->Boot().status());
     RETURN_IF_ERROR(Shell(*vm, "insmod /torture.ko"));
@@ -81,13 +83,16 @@ absl::Status FlipSwitches(const std::stop_token& stop, uint64_t seed,
     return values[random() % values.size()];
   };
   while (!stop.stop_requested()) {
-    RETURN_IF_ERROR(switches.Apply(
-        {.parameters = {{"slice_ns", one_of({"0", "1", "5000", "50000",
-                                             "100000", "100000"})},
-                        {"ranked_yield", one_of({"Y", "Y", "N"})},
-                        {"wake_boost", one_of({"Y", "Y", "N"})},
-                        {"co_start", one_of({"Y", "Y", "N"})},
-                        {"borrow_ns", one_of({"50000", "500000"})}}}));
+    Variant flipped = {
+        .parameters = {{"slice_ns", one_of({"0", "1", "5000", "50000", "100000",
+                                            "100000"})},
+                       {"ranked_yield", one_of({"Y", "Y", "N"})},
+                       {"wake_boost", one_of({"Y", "Y", "N"})},
+                       {"co_start", one_of({"Y", "Y", "N"})},
+                       {"borrow_ns", one_of({"50000", "500000"})}}};
+    if (HostHasSwitch("spread"))
+      flipped.parameters["spread"] = one_of({"Y", "Y", "N"});
+    RETURN_IF_ERROR(switches.Apply(flipped));
     RETURN_IF_ERROR(Sleep(absl::Milliseconds(random() % 500) / LabSlowdown()));
   }
   return absl::OkStatus();
@@ -140,7 +145,8 @@ absl::StatusOr<std::string> Summary(const std::vector<Tortured>& guests) {
   std::string text;
   for (const char* name :
        {"slice_grants", "slice_user_grants", "slice_returns", "slice_expiries",
-        "borrowed_runs", "wake_boosts", "co_started_runs"}) {
+        "borrowed_runs", "yield_to_fallbacks", "spread_moves", "wake_boosts",
+        "co_started_runs"}) {
     uint64_t total = 0;
     for (const Tortured& guest : guests) {
       ASSIGN_OR_RETURN(Counters counters, guest.stats.Read());

@@ -76,6 +76,9 @@ absl::Status HostSwitches::Apply(const Variant& variant) {
   if (HostIsPatched(root_)) {
     wanted.emplace("slice_ns", variant.extension ? slice_ns_ : "0");
     wanted.emplace("ranked_yield", variant.ranked_yield ? "Y" : "N");
+    // An older kernel spreads too, as a part of ranked yield.
+    if (Exists(SwitchFile("spread", root_)))
+      wanted.emplace("spread", variant.ranked_yield ? "Y" : "N");
     for (const char* name : {"wake_boost", "co_start"}) {
       if (Exists(SwitchFile(name, root_))) {
         wanted.emplace(name, variant.boosts ? "Y" : "N");

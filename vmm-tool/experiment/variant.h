@@ -25,7 +25,7 @@ struct Variant {
   bool pause_exits = true;
   bool pv_guest = false;
   bool extension = false;     // kvm.slice_ns
-  bool ranked_yield = false;  // kvm.ranked_yield
+  bool ranked_yield = false;  // kvm.ranked_yield and kvm.spread
   bool boosts = false;        // kvm.wake_boost and kvm.co_start
   bool wake_q = true;         // The guest's pv_slice.wake_q
   // What user-locks contends on: "plain", "asking" or "adaptive".

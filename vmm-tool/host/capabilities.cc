@@ -99,10 +99,26 @@ std::vector<Capability> Capabilities(const Survey& survey) {
   };
   add("kvm", "KVM", Kvm(survey));
   add("pause_exits", "PAUSE exits", PauseExits(survey.files));
-  add("slice_extension", "slice extension", Switch(survey.files, "slice_ns"));
-  add("ranked_yield", "ranked yield", Switch(survey.files, "ranked_yield"));
-  add("wake_boost", "wake boost", BoostSwitch(survey.files, "wake_boost"));
-  add("co_start", "co-start", BoostSwitch(survey.files, "co_start"));
+  const SystemFiles& files = survey.files;
+  const Mechanisms by_default =
+      ReadDefaultPolicy(files).value_or(kAllMechanisms);
+  const auto add_mechanism = [&](const char* key, const char* label,
+                                 Mechanisms bit, State state) {
+    if (state.state == "on" && (by_default & bit) == 0)
+      state.detail += ", but not in the default policy; see pvslice policy";
+    add(key, label, state);
+  };
+  add_mechanism("slice_extension", "slice extension", kSlice,
+                Switch(files, "slice_ns"));
+  add_mechanism("ranked_yield", "ranked yield", kRankedYield,
+                Switch(files, "ranked_yield"));
+  add_mechanism("wake_boost", "wake boost", kWakeBoost,
+                BoostSwitch(files, "wake_boost"));
+  add_mechanism("co_start", "co-start", kCoStart,
+                BoostSwitch(files, "co_start"));
+  // Older patches spread too, as a part of ranked yield.
+  if (KvmSwitch(files, "spread").has_value())
+    add_mechanism("spread", "spreading", kSpread, BoostSwitch(files, "spread"));
   add("kvm_counters", "KVM counters", KvmCounters(survey.files));
   add("guest", "as a guest", Guest(survey));
   return all;

@@ -3,6 +3,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "base/printable.h"
 #include "base/table.h"
 #include "host/diagnosis.h"
@@ -23,6 +24,13 @@ std::string CapabilityTable(const Survey& survey) {
   return TableAsText(table, "  ");
 }
 
+std::string MechanismsCell(const SurveyedVm& vm) {
+  if (!vm.mechanisms) return "";
+  if (vm.mechanisms == kAllMechanisms) return "all";
+  if (vm.mechanisms == 0U) return "none";
+  return absl::StrJoin(MechanismNames(*vm.mechanisms), ",");
+}
+
 std::string VmTable(const Survey& survey) {
   if (survey.vms.empty()) return "No KVM guests are running.\n";
   Table table = {{{"VM", false},
@@ -32,7 +40,8 @@ std::string VmTable(const Survey& survey) {
                   {"waiting"},
                   {"mean stall"},
                   {"longest"},
-                  {"PV slice", false}}};
+                  {"PV slice", false},
+                  {"mechanisms", false}}};
   const auto time = [](std::optional<double> seconds) {
     return seconds ? FormatSeconds(*seconds) : "-";
   };
@@ -45,8 +54,9 @@ std::string VmTable(const Survey& survey) {
              ? "-"
              : absl::StrFormat("%.0f%%", 100 * vm.wait_fraction()),
          time(vm.mean_stall), time(vm.longest_stall),
-         qemu && qemu->OffersPvSlice() ? "on" : "off"});
+         qemu && qemu->OffersPvSlice() ? "on" : "off", MechanismsCell(vm)});
   }
+  DropEmptyColumns(table);
   return absl::StrCat(
       survey.watched
           ? absl::StrFormat("VMs, watched for %.1f s\n", survey.seconds)

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The JSON of both check and top, together because its library is slow to
+// The JSON of check, top and policy, together because its library is slow to
 // compile.
 #include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "host/diagnosis.h"
+#include "host/policy_listing.h"
 #include "host/top.h"
 
 namespace pvslice::host {
@@ -44,6 +45,8 @@ Json VmJson(const SurveyedVm& vm, const Accounts& accounts) {
   json["mean_stall_us"] = Microseconds(vm.mean_stall);
   json["longest_stall_us"] = Microseconds(vm.longest_stall);
   json["pv_slice"] = qemu && qemu->OffersPvSlice();
+  json["mechanisms"] =
+      vm.mechanisms ? Json(MechanismNames(*vm.mechanisms)) : Json();
   json["causes"] = Json::array();
   json["unexplained_percent"] = Json();
   if (!vm.waits) return json;
@@ -116,6 +119,22 @@ std::string DiagnosisAsJson(const Survey& survey) {
   for (const Unread& unread : WhatWasNotRead(survey))
     json["unread"].push_back({{"what", unread.what}, {"why", unread.why}});
   return Dump(json, 2);
+}
+
+std::string PoliciesAsJson(const PolicyListing& listing) {
+  Json vms = Json::array();
+  for (const PolicyListing::Row& row : listing.rows) {
+    vms.push_back({{"name", row.vm->name},
+                   {"pid", row.vm->pid},
+                   {"follows_default", !row.policy.own},
+                   {"policy", MechanismNames(listing.WantedBy(row))},
+                   {"effective", MechanismNames(row.policy.effective)}});
+  }
+  return Dump({{"default", MechanismNames(listing.host_default)},
+               {"switched_on", MechanismNames(listing.switched_on)},
+               {"vms", std::move(vms)},
+               {"notes", listing.Notes()}},
+              2);
 }
 
 std::string TopAsJson(const std::vector<TopRow>& rows, absl::Time time) {

@@ -88,6 +88,10 @@ void MeasureVm(const Survey& survey, SurveyedVm& vm) {
       survey.files.Text(absl::StrCat("proc/", vm.process.pid, "/status"));
   vm.swapped_kib =
       ParseNumber(absl::StripSuffix(Field(status, "VmSwap"), "kB")).value_or(0);
+  if (const auto policy = ReadVmPolicy(survey.files, vm.process.pid)) {
+    vm.mechanisms =
+        policy->effective & ~(vm.process.LacksPvSlice() ? kSlice : 0);
+  }
   const bool several_cpus = survey.topology.online.count() != 1;
   double turns = 0;
   for (SurveyedVcpu& vcpu : vm.vcpus) {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/time/time.h"
+#include "host/policy.h"
 #include "host/system_files.h"
 #include "host/topology.h"
 #include "host/vm_scanner.h"
@@ -44,6 +45,8 @@ struct SurveyedVm {
   // In seconds. The longest is since the VM started.
   std::optional<double> mean_stall;
   std::optional<double> longest_stall;
+  // Those that act for it; absent on a kernel without policies.
+  std::optional<Mechanisms> mechanisms;
   int frozen_vcpus = 0;
   uint64_t swapped_kib = 0;
 

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "host/capabilities.h"
+#include "host/policy.h"
 
 namespace pvslice::host {
 namespace {
@@ -34,6 +34,26 @@ bool ReportsItsLocks(const Counters& kvm) {
          Find(kvm, "slice_requests") > 0U || Find(kvm, "slice_grants") > 0U;
 }
 
+std::map<std::string, bool> OfferedTo(const VmProcess& vm,
+                                      const std::optional<VmPolicy>& policy,
+                                      Mechanisms switched_on,
+                                      bool reports_locks) {
+  const Mechanisms on = policy ? policy->effective : switched_on;
+  std::map<std::string, bool> offered;
+  for (const Mechanism& mechanism : kMechanisms) {
+    // A kernel without policies has no switch for spreading either.
+    if (mechanism.bit != kSlice && (policy || mechanism.bit != kSpread))
+      offered[mechanism.name] = (on & mechanism.bit) != 0;
+  }
+  const bool extends = (on & kSlice) != 0;
+  if (!extends || reports_locks) {
+    offered["slice_extension"] = extends;
+  } else if (vm.qemu) {
+    offered["slice_extension"] = vm.qemu->OffersPvSlice();
+  }
+  return offered;
+}
+
 }  // namespace
 
 Top::Top(const SystemFiles& files, TopDetail detail)
@@ -49,11 +69,7 @@ const std::vector<TopRow>& Top::Refresh(absl::Duration now) {
       absl::ToDoubleSeconds(now - std::exchange(refreshed_, now));
   const double uptime = files_.Uptime();
   const bool live = uptime > std::exchange(uptime_, uptime);
-  const bool yields = KvmSwitch(files_, "ranked_yield").value_or(false);
-  const bool boosts = yields && KvmSwitch(files_, "wake_boost").value_or(false);
-  const bool co_starts =
-      yields && KvmSwitch(files_, "co_start").value_or(false);
-  const bool extends = KvmSwitch(files_, "slice_ns").value_or(false);
+  const Mechanisms switched_on = SwitchedOn(files_);
   std::map<int, TopRow> earlier;
   for (TopRow& row : rows_) earlier[row.pid] = std::move(row);
   rows_.clear();
@@ -63,13 +79,9 @@ const std::vector<TopRow>& Top::Refresh(absl::Duration now) {
                   ReadUsage(files_, *vm, counters_, before.totals)};
     const bool reports = ReportsItsLocks(row.totals.kvm);
     if (!reports) row.totals.kvm.erase("holder_preemptions");
-    row.mechanisms["ranked_yield"] = yields;
-    row.mechanisms["wake_boost"] = boosts;
-    row.mechanisms["co_start"] = co_starts;
-    if (vm->qemu || reports || !extends) {
-      row.mechanisms["slice_extension"] =
-          extends && (reports || vm->qemu->OffersPvSlice());
-    }
+    if (detail_ == TopDetail::kEverything)
+      row.mechanisms =
+          OfferedTo(*vm, ReadVmPolicy(files_, vm->pid), switched_on, reports);
     const VmUsage increase =
         UsageBetween(before.totals, row.totals, seconds, live);
     row.rates = RatesOf(increase, seconds);

@@ -23,13 +23,15 @@ struct TopCounter {
   bool in_table = false;
 };
 
-inline constexpr std::array<TopCounter, 15> kTopCounters = {{
+inline constexpr std::array<TopCounter, 17> kTopCounters = {{
     {"pause_exits", "PAUSE-loop exits.", true},
     {"directed_yield_successful", "Yield hypercalls that found their target.",
      true},
     {"ranked_yield_attempts", "Searches for a vCPU to yield to."},
     {"ranked_yields", "Yields to a ranked vCPU.", true},
     {"borrowed_runs", "Runs that a yield gave to its target."},
+    {"yield_to_fallbacks", "Yields that fell back on upstream's yield_to()."},
+    {"spread_moves", "Moves of a waited-for vCPU off a sibling's CPU."},
     {"wake_boosts", "Runs that a vCPU got for being given work."},
     {"io_thread_boosts", "The same for vhost and the VMM's other threads."},
     {"wake_boosts_refused", "Boosts refused to a vCPU that had had its share."},
@@ -57,7 +59,8 @@ struct TopRow {
   size_t vcpus = 0;
   VmUsage totals;
   std::optional<TopRates> rates;  // Absent when first seen.
-  // Whether the host offers each to this VM; absent if that is unknown.
+  // Whether the host offers each to this VM; absent if that is unknown. Only
+  // kEverything reads it.
   std::map<std::string, bool> mechanisms;
   std::optional<double> longest_stall;  // In seconds, since it started.
   double frozen_seconds = 0;  // For how long a runnable vCPU has not run.

@@ -35,6 +35,11 @@ struct VmProcess {
   // By cgroup, over its vCPUs and its main thread.
   std::map<std::string, CpuSetting> quotas;
   std::string stats_folder;  // In debugfs; empty if hidden.
+
+  // Whether it is known not to offer its guest slice extension.
+  bool LacksPvSlice() const {
+    return qemu && qemu->unread_file.empty() && !qemu->OffersPvSlice();
+  }
 };
 
 // Remembers what it has seen, so that a further scan reads little more than the

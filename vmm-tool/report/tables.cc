@@ -18,13 +18,12 @@ using Row = std::vector<std::string>;
 
 // The counters which show that each mechanism ran, in the order of display.
 constexpr std::array kMechanismCounters = {
-    "pause_exits",         "ranked_yield_attempts",
-    "ranked_yields",       "borrowed_runs",
-    "wake_boosts",         "io_thread_boosts",
-    "wake_boosts_refused", "co_starts",
-    "co_started_runs",     "slice_requests",
-    "slice_grants",        "slice_returns",
-    "slice_expiries",      "holder_preemptions"};
+    "pause_exits",       "ranked_yield_attempts", "ranked_yields",
+    "borrowed_runs",     "yield_to_fallbacks",    "spread_moves",
+    "wake_boosts",       "io_thread_boosts",      "wake_boosts_refused",
+    "co_starts",         "co_started_runs",       "slice_requests",
+    "slice_grants",      "slice_returns",         "slice_expiries",
+    "holder_preemptions"};
 
 std::string FormatSigned(double value) {
   return (value > 0 ? "+" : "") + FormatNumber(value);

@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// pvslice policy, on two running VMs.
+#include "base/interrupt.h"
+#include "support/in_lab.h"
+#include "support/test_guest.h"
+#include "support/testing.h"
+
+namespace pvslice {
+namespace {
+
+using testing::ElementsAre;
+using testing::Gt;
+
+// Sets a policy, and gives what the tool then says of the first VM it lists.
+Json SetPolicy(std::vector<std::string> words) {
+  words.insert(words.begin(), {"policy", "--json"});
+  const ProcessResult result = RunTool(words);
+  EXPECT_EQ(result.exit_status, 0) << result.error;
+  return Json::parse(result.output).at("vms").at(0);
+}
+
+// How often any mechanism acts for each guest, over the same short time.
+std::vector<uint64_t> Activity(const std::vector<Guest*>& guests) {
+  const auto read = [](const Guest* guest) {
+    const Counters counters = guest->stats.Read().value();
+    uint64_t sum = 0;
+    for (const char* name :
+         {"slice_grants", "ranked_yields", "borrowed_runs", "wake_boosts",
+          "co_started_runs", "yield_to_fallbacks", "spread_moves"})
+      sum += counters.at(name);
+    return sum;
+  };
+  std::vector<uint64_t> counts(guests.size());
+  std::ranges::transform(guests, counts.begin(), read);
+  EXPECT_EQ(Sleep(absl::Milliseconds(100)), absl::OkStatus());
+  for (size_t i = 0; i < guests.size(); ++i)
+    counts[i] = read(guests[i]) - counts[i];
+  return counts;
+}
+
+using Policies = ScratchTest;
+
+TEST_F(Policies, OneOfTwoRunningVmsIsTurnedOffAndOn) {
+  MOVE_TO_LAB("--cpus", "2");
+  // The VMs of a run do not follow the default.
+  ASSERT_EQ(RunTool({"policy", "--default", "off"}).exit_status, 0);
+  ASSERT_OK_AND_ASSIGN(const Cgroup parent, Cgroup::CreateRoot());
+  Fleet fleet(PlainGuestFiles(), &parent, {0, 1}, scratch(), absl::Seconds(30));
+  ASSERT_OK_AND_ASSIGN(
+      const std::vector<Guest*> guests,
+      fleet.Muster(
+          {{.cpus = 2, .memory_mib = 128, .pv_slice = true},
+           {.seat = 1, .cpus = 2, .memory_mib = 128, .pv_slice = true}}));
+  for (const Guest* guest : guests) {
+    ASSERT_OK(guest->vm->PlaceVcpus({0, 1}, true));
+    ASSERT_OK(StartLockLoad(*guest->vm));
+  }
+  EXPECT_THAT(Activity(guests), ElementsAre(Gt(0U), Gt(0U)));
+
+  EXPECT_EQ(SetPolicy({"measured-pv", "off"}).at("effective"), Json::array());
+  EXPECT_THAT(Activity(guests), ElementsAre(0U, Gt(0U)));
+
+  EXPECT_EQ(SetPolicy({"measured-pv", "on"}).at("effective").size(), 5U);
+  const std::string other = absl::StrCat(guests[1]->vm->pid());
+  EXPECT_EQ(SetPolicy({other, "default"}).at("follows_default"), true);
+  EXPECT_THAT(Activity(guests), ElementsAre(Gt(0U), 0U));
+
+  SetPolicy({"--default", "on"});
+  EXPECT_THAT(Activity(guests), ElementsAre(Gt(0U), Gt(0U)));
+}
+
+}  // namespace
+}  // namespace pvslice

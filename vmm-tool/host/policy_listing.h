@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What `pvslice policy` shows: the host's default, and what each VM gets.
+#ifndef PVSLICE_HOST_POLICY_LISTING_H_
+#define PVSLICE_HOST_POLICY_LISTING_H_
+
+#include <string>
+#include <vector>
+
+#include "host/policy.h"
+#include "host/vm_scanner.h"
+
+namespace pvslice::host {
+
+struct PolicyListing {
+  struct Row {
+    const VmProcess* vm;
+    VmPolicy policy;
+  };
+
+  Mechanisms host_default = 0;
+  Mechanisms switched_on = 0;
+  std::vector<Row> rows;
+
+  Mechanisms WantedBy(const Row& row) const {
+    return row.policy.own.value_or(host_default);
+  }
+  // A sentence for each reason why something that is chosen does not act.
+  std::vector<std::string> Notes() const;
+};
+
+std::string PoliciesAsText(const PolicyListing& listing);
+std::string PoliciesAsJson(const PolicyListing& listing);
+
+}  // namespace pvslice::host
+
+#endif  // PVSLICE_HOST_POLICY_LISTING_H_
