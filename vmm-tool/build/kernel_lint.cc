@@ -13,17 +13,6 @@
 namespace pvslice {
 namespace {
 
-absl::Status Checkpatch(const Workspace& workspace, const WorkTree& work,
-                        const std::string& what,
-                        const std::vector<std::string>& arguments) {
-  // Whoever posts the series signs it off and adds the MAINTAINERS entry.
-  ProcessSpec spec = {.argv = {"scripts/checkpatch.pl", "--quiet",
-                               "--no-signoff", "--ignore", "FILE_PATH_CHANGES"},
-                      .directory = work.source};
-  spec.argv.insert(spec.argv.end(), arguments.begin(), arguments.end());
-  return workspace.Step("running checkpatch on " + what, spec);
-}
-
 absl::Status CheckObjects(const Workspace& workspace, const WorkTree& work,
                           const std::set<std::string>& files) {
   // Two things that the kernel's headers use and Debian 12's sparse lacks.
@@ -70,6 +59,17 @@ absl::Status CheckObjects(const Workspace& workspace, const WorkTree& work,
 }
 
 }  // namespace
+
+absl::Status Checkpatch(const Workspace& workspace, const WorkTree& work,
+                        const std::string& what,
+                        const std::vector<std::string>& arguments) {
+  // Whoever posts the series signs it off and adds the MAINTAINERS entry.
+  ProcessSpec spec = {.argv = {"scripts/checkpatch.pl", "--quiet",
+                               "--no-signoff", "--ignore", "FILE_PATH_CHANGES"},
+                      .directory = work.source};
+  spec.argv.insert(spec.argv.end(), arguments.begin(), arguments.end());
+  return workspace.Step("running checkpatch on " + what, spec);
+}
 
 absl::Status LintKernel(const Workspace& workspace) {
   const Upstream all = Linux(workspace.With(Flavour::Kind::kOptional));

@@ -4,13 +4,18 @@
 #define PVSLICE_BUILD_KERNEL_LINT_H_
 
 #include "absl/status/status.h"
-#include "build/workspace.h"
+#include "build/source.h"
 
 namespace pvslice {
 
 // Runs checkpatch on the queues of the workspace's series of Linux, and -Werror
 // and sparse on our files.
 absl::Status LintKernel(const Workspace& workspace);
+
+// Runs the checkpatch of `work` on patches, or on what follows "--file".
+absl::Status Checkpatch(const Workspace& workspace, const WorkTree& work,
+                        const std::string& what,
+                        const std::vector<std::string>& arguments);
 
 }  // namespace pvslice
 

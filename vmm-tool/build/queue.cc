@@ -136,7 +136,7 @@ absl::Status AddToDigest(const std::vector<Queue>& queues, Digest* digest) {
 
 absl::Status ApplyQueues(const std::vector<Queue>& queues, const Path& tree,
                          const Path& originals) {
-  const Path present = originals / "present";
+  const Path present = UpstreamsVersions(originals);
   const Path absent = originals / "absent";
   std::set<std::string> names;
   RETURN_IF_ERROR(AddFilesOf(present, &names));

@@ -41,6 +41,10 @@ absl::Status AddToDigest(const std::vector<Queue>& queues, Digest* digest);
 // changed.
 absl::Status ApplyQueues(const std::vector<Queue>& queues, const Path& tree,
                          const Path& originals);
+// The folder in `originals` that has those versions, at their paths.
+inline Path UpstreamsVersions(const Path& originals) {
+  return originals / "present";
+}
 
 }  // namespace pvslice
 

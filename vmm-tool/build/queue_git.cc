@@ -5,33 +5,14 @@
 
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "base/process.h"
 #include "base/status.h"
 #include "base/tree.h"
+#include "build/git.h"
 
 namespace pvslice {
 namespace {
 
 using Lines = std::vector<std::string>;
-
-// Runs git without the user's settings, which would change the patches' text.
-absl::StatusOr<Lines> Git(const Path& tree, Lines arguments) {
-  arguments.insert(
-      arguments.begin(),
-      {"git", "-c", "user.name=pvslice", "-c", "user.email=pvslice@localhost",
-       "-c", "gc.auto=0", "-c", "core.quotePath=false", "-C", tree});
-  ASSIGN_OR_RETURN(const std::string output,
-                   OutputOf({.argv = arguments,
-                             .environment = {{"GIT_CONFIG_GLOBAL", "/dev/null"},
-                                             {"GIT_CONFIG_NOSYSTEM", "1"}}}));
-  return Lines(absl::StrSplit(output, '\n', absl::SkipEmpty()));
-}
-
-absl::Status CommitAll(const Path& tree, const std::string& subject) {
-  RETURN_IF_ERROR(Git(tree, {"add", "--all", "--force"}).status());
-  return Git(tree, {"commit", "--quiet", "--allow-empty", "-m", subject})
-      .status();
-}
 
 // A queue's commits follow the one with this subject, which survives a rebase.
 std::string OverlaySubject(const Queue& queue) {
@@ -128,18 +109,14 @@ absl::Status ExportPatches(const Section& section, const Path& tree,
 }  // namespace
 
 absl::Status ImportQueues(const std::vector<Queue>& queues, const Path& tree) {
-  RETURN_IF_ERROR(
-      Git(tree, {"init", "--quiet", "--initial-branch=pvslice"}).status());
-  RETURN_IF_ERROR(CommitAll(tree, "upstream"));
+  RETURN_IF_ERROR(CommitUpstream(tree));
   for (const Queue& queue : queues) {
     RETURN_IF_ERROR(CopyOverlay(queue, tree));
     RETURN_IF_ERROR(CommitAll(tree, OverlaySubject(queue)));
     ASSIGN_OR_RETURN(const std::vector<Path> patches, ReadSeries(queue));
     for (const Path& patch : patches) {
-      RETURN_IF_ERROR(AsBadInput(WithContext(
-          Git(tree, {"am", "--quiet", "-C2", "--keep-non-patch", patch})
-              .status(),
-          patch.string() + " does not apply")));
+      RETURN_IF_ERROR(WithContext(CommitPatch(tree, patch),
+                                  patch.string() + " does not apply"));
     }
   }
   return absl::OkStatus();

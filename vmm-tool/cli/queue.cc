@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// pvslice queue: the patch queues as git commits, as a source tree, and linted.
+// pvslice queue: the patch queues as git commits, as mail, and linted.
 #include <iostream>
 #include <memory>
 
+#include "base/parse.h"
 #include "base/status.h"
 #include "base/tree.h"
 #include "build/kernel_lint.h"
 #include "build/qemu.h"
 #include "build/queue_git.h"
+#include "build/queue_mail.h"
 #include "build/source.h"
 #include "cli/subcommands.h"
 
@@ -17,6 +19,8 @@ namespace {
 struct QueueFlags {
   std::string queue;
   std::string tree;
+  std::string folder;
+  std::string series;
 };
 
 absl::StatusOr<Upstream> UpstreamOf(const Workspace& workspace,
@@ -59,6 +63,37 @@ absl::StatusOr<int> Export(const QueueFlags& flags) {
   return 0;
 }
 
+absl::StatusOr<int> Mail(const QueueFlags& flags) {
+  ASSIGN_OR_RETURN(const std::string side,
+                   Choose("queue to mail", flags.queue, {"host", "guest"}));
+  if (!flags.series.empty()) {
+    RETURN_IF_ERROR(Choose("series", flags.series,
+                           {kLinuxSeries.begin(), kLinuxSeries.end()})
+                        .status());
+  }
+  RETURN_IF_ERROR(CheckMailFolder(flags.folder));
+  ASSIGN_OR_RETURN(const Workspace chosen,
+                   Workspace::FromEnvironment(flags.series));
+  const Flavour flavour = {chosen.flavour.series};
+  const Workspace workspace = chosen.With(flavour);
+  ASSIGN_OR_RETURN(const Upstream alone,
+                   UpstreamOf(workspace, side + flavour.suffix()));
+  ASSIGN_OR_RETURN(const Posting posting, ReadPosting(alone.queues.front()));
+  // The kernel's own tree, which is seldom still to be unpacked.
+  ASSIGN_OR_RETURN(
+      const WorkTree work,
+      OpenWorkTree(workspace, Linux(workspace), "linux-" + flavour.series));
+  RETURN_IF_ERROR(WritePosting(
+      posting, UpstreamsVersions(work.folder / "originals"),
+      flavour.suffix().empty() ? "PATCH" : "PATCH " + flavour.series,
+      flags.folder));
+  ASSIGN_OR_RETURN(const std::vector<std::string> names,
+                   ListTree(flags.folder));
+  for (const std::string& name : names)
+    std::cout << (Path(flags.folder) / name).string() << "\n";
+  return 0;
+}
+
 absl::StatusOr<int> Lint() {
   ASSIGN_OR_RETURN(const Workspace workspace, Workspace::FromEnvironment());
   for (const char* series : kLinuxSeries)
@@ -71,7 +106,8 @@ absl::StatusOr<int> Lint() {
 
 void AddQueue(Command root) {
   auto flags = std::make_shared<QueueFlags>();
-  Command command = root.Subcommand("queue", "Edit and check the patch queues");
+  Command command =
+      root.Subcommand("queue", "Edit, check and mail the patch queues");
   Command load = command.Subcommand(
       "import", "Make a git tree of upstream's source and a queue");
   load.Required("QUEUE", &flags->queue,
@@ -83,6 +119,15 @@ void AddQueue(Command root) {
       "export", "Rewrite the queues from the commits of such a tree");
   save.Required("TREE", &flags->tree, "A folder made by import");
   save.OnRun([flags] { return Export(*flags); });
+  Command mail = command.Subcommand(
+      "mail", "Write a kernel's queue as a cover letter and whole patches");
+  mail.Required("QUEUE", &flags->queue, "host or guest");
+  mail.Suggest("QUEUE", {"host", "guest"});
+  mail.Required("DIR", &flags->folder, "A new or empty folder");
+  mail.Option(
+      "--linux", &flags->series,
+      "The series, such as 6.12 (default: that of PVSLICE_LINUX, or 7.3)");
+  mail.OnRun([flags] { return Mail(*flags); });
   command.Subcommand("lint", "Run checkpatch and sparse").OnRun(Lint);
 }
 
