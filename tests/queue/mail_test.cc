@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// pvslice queue mail, on a small tree.
+// pvslice queue mail, on a small tree; and that our own queues can be mailed.
 #include "base/tree.h"
 #include "build/git.h"
 #include "build/queue_git.h"
 #include "build/queue_mail.h"
+#include "build/source.h"
 #include "support/testing.h"
 
 namespace pvslice {
@@ -129,6 +130,14 @@ TEST_F(Mail, TrailersSurviveImportAndExport) {
   EXPECT_EQ(posting.patches.at(1).file.filename(), "0002-Second.patch");
   EXPECT_THAT(posting.patches.at(1).overlay,
               ElementsAre(testing::Key("lib/later.h")));
+}
+
+TEST(OurQueues, EachOverlayFileIsNamedByOnePatch) {
+  for (const char* series : kLinuxSeries) {
+    const Upstream upstream = Linux({.data = SourceDir(), .flavour = {series}});
+    for (const Queue& queue : upstream.queues)
+      EXPECT_EQ(ReadPosting(queue).status(), absl::OkStatus());
+  }
 }
 
 }  // namespace
