@@ -72,6 +72,20 @@ TEST_F(SlowRuns, SuiteReportsAndKeepsWhatItHas) {
             2U);
 }
 
+TEST_F(SlowRuns, HeadlineSuiteLeavesOneFileThatCompareCanRead) {
+  Write("out/private.txt", "This is not a result.");
+  const ProcessResult result =
+      RunTool({"suite", "--headline", "--lab", "--only", "fairness", "--runs",
+               "1", "--out", scratch() / "out"});
+  ASSERT_EQ(result.exit_status, 0) << result.error;
+  ASSERT_OK(OutputOf({.argv = {"tar", "-xf", "out/pvslice-results.tar.gz"},
+                      .directory = scratch()}));
+  EXPECT_EQ(RunTool({"compare", scratch() / "fairness"}).exit_status, 0);
+  EXPECT_TRUE(Exists(scratch() / "report.html"));
+  EXPECT_TRUE(Exists(scratch() / "fairness/logs"));
+  EXPECT_FALSE(Exists(scratch() / "private.txt"));
+}
+
 TEST_F(SlowRuns, LibvirtSharesADiskBetweenDomainsWithTheCommandLineForm) {
   const Path disk = MakeOwnDisk(scratch());
   const std::string before = ReadFile(disk).value();

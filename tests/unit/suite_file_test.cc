@@ -37,6 +37,17 @@ TEST(SuiteFile, ErrorsNameTheLineAndTheCause) {
   }
 }
 
+TEST(SuiteFile, HeadlineChoosesAmongTheParts) {
+  const std::string commands =
+      RunTool({"suite", "--dry-run", "--headline"}).output;
+  EXPECT_THAT(commands,
+              testing::HasSubstr("run redis --variants stock,tuned,host,full"));
+  EXPECT_THAT(commands, testing::Not(testing::HasSubstr("pgbench")));
+  EXPECT_EQ(RunTool({"suite", "--dry-run", "--headline", "--only", "pgbench"})
+                .exit_status,
+            2);
+}
+
 TEST(SuiteFile, EveryWorkloadMeetsTheTunedHost) {
   for (const char* name :
        {"locks", "ipi", "tlb", "hackbench", "dbench", "pgbench", "amqp",

@@ -23,6 +23,7 @@ using Words = std::vector<std::string>;
 
 struct SuiteFlags {
   bool lab = false;
+  bool headline = false;
   Words only;
   std::optional<std::string> runs;
   std::string flavour;
@@ -53,8 +54,7 @@ absl::StatusOr<int> RunPart(Words command) {
 }
 
 // Of all that the folder holds, so that parts can be run at different times.
-absl::Status WriteReport(const Path& out) {
-  ASSIGN_OR_RETURN(const std::vector<SuitePart> all, SuiteParts(true, {}));
+absl::Status WriteReport(const Path& out, const std::vector<SuitePart>& all) {
   Words folders;
   for (const SuitePart& part : all) {
     if (HasSamples(out / part.name)) folders.push_back(out / part.name);
@@ -67,9 +67,35 @@ absl::Status WriteReport(const Path& out) {
   return absl::OkStatus();
 }
 
+// The report, the samples and the consoles, which explain a part that failed.
+// Whatever else the user keeps in the folder stays out.
+absl::Status WriteArchive(const Path& out, const std::vector<SuitePart>& all) {
+  Words members;
+  if (Exists(out / "report.html")) members.emplace_back("report.html");
+  for (const SuitePart& part : all) {
+    for (const char* name : {kResultsFileName, "logs"}) {
+      if (Exists(out / part.name / name))
+        members.push_back(Path(part.name) / name);
+    }
+  }
+  if (members.empty()) return absl::OkStatus();
+  constexpr const char* kArchive = "pvslice-results.tar.gz";
+  members.insert(members.begin(), {"tar", "-czf", kArchive, "--owner=0",
+                                   "--group=0", "--numeric-owner"});
+  RETURN_IF_ERROR(OutputOf({.argv = members, .directory = out}).status());
+  std::cerr << "the file to send is " << (out / kArchive).string() << "\n";
+  return absl::OkStatus();
+}
+
 absl::StatusOr<int> RunSuite(const SuiteFlags& flags) {
-  ASSIGN_OR_RETURN(const std::vector<SuitePart> parts,
+  ASSIGN_OR_RETURN(std::vector<SuitePart> parts,
                    SuiteParts(flags.lab, flags.only));
+  if (flags.headline) {
+    std::erase_if(parts, [](const SuitePart& part) { return !part.headline; });
+    if (parts.empty())
+      return BadInput(
+          "--only names no part of --headline; leave one of them out");
+  }
   if (flags.runs)
     RETURN_IF_ERROR(WithContext(
         ParseInteger(*flags.runs, 1, kMostRuns).status(), "--runs"));
@@ -94,7 +120,9 @@ absl::StatusOr<int> RunSuite(const SuiteFlags& flags) {
       return status;  // It has said why, and the rest would fare no better.
     }
   }
-  RETURN_IF_ERROR(WriteReport(flags.out));
+  ASSIGN_OR_RETURN(const std::vector<SuitePart> all, SuiteParts(true, {}));
+  RETURN_IF_ERROR(WriteReport(flags.out, all));
+  if (flags.headline) RETURN_IF_ERROR(WriteArchive(flags.out, all));
   if (!failed.empty())
     return Failed("these parts failed: ", absl::StrJoin(failed, ", "),
                   "; --resume tries them again");
@@ -109,6 +137,9 @@ void AddSuite(Command root) {
       root.Subcommand("suite", "Run every benchmark, and write one report");
   command.Flag("--lab", &flags->lab,
                "Run on the emulated host, and vary its settings too");
+  command.Flag(
+      "--headline", &flags->headline,
+      "Only the parts behind the README, packed into one file to send");
   command.List("--only", &flags->only,
                "Only these parts; --dry-run shows them all");
   command.Option("--runs", &flags->runs,

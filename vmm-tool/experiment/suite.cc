@@ -30,11 +30,13 @@ bool IsPartName(const std::string& name) {
 
 absl::Status SetPartKey(const std::string& word, const toml::node& value,
                         SuitePart* part) {
-  ASSIGN_OR_RETURN(const std::string key,
-                   Choose("key", word, {"name", "run", "lab_only"}));
-  if (key == "lab_only") {
-    if (!value.is_boolean()) return BadInput("lab_only must be true or false");
-    part->lab_only = value.value_or(false);
+  ASSIGN_OR_RETURN(
+      const std::string key,
+      Choose("key", word, {"name", "run", "lab_only", "headline"}));
+  if (key == "lab_only" || key == "headline") {
+    if (!value.is_boolean()) return BadInput(key, " must be true or false");
+    (key == "headline" ? part->headline : part->lab_only) =
+        value.value_or(false);
     return absl::OkStatus();
   }
   if (!value.is_string()) return BadInput(key, " must be a string");

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The runs that docs/performance.md is made from, which suite.toml lists.
+// The runs of `pvslice suite`, which suite.toml lists.
 #ifndef PVSLICE_EXPERIMENT_SUITE_H_
 #define PVSLICE_EXPERIMENT_SUITE_H_
 
@@ -16,6 +16,7 @@ struct SuitePart {
   std::string name;                    // Also its results folder.
   std::vector<std::string> arguments;  // For `pvslice run`.
   bool lab_only = false;               // It varies the lab itself.
+  bool headline = false;               // `suite --headline` runs it.
 };
 
 // `origin` names the text in errors.
