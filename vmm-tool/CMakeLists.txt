@@ -19,3 +19,8 @@ foreach(folder base stats results protocol host build vm libvirt lab harness wor
     set_property(GLOBAL APPEND PROPERTY pvslice_libraries pvslice_${folder})
   endif()
 endforeach()
+
+if(BUILD_TESTING)
+  add_subdirectory(manual)
+  set_property(GLOBAL APPEND PROPERTY pvslice_libraries pvslice_manual)
+endif()

@@ -62,19 +62,18 @@ int Command::Main(int argc, char** argv, const std::string& description,
   app.require_subcommand(0, 1);
   Action chosen;
   declare(Command(&app, &chosen));
-  // For the build, which installs both.
-  app.add_flag_callback("--manual-page",
-                        [&] {
-                          std::cout << ManualPage(UsageOf(&app), version);
-                          throw CLI::Success();
-                        })
-      ->group("");
-  app.add_flag_callback("--bash-completion",
-                        [&] {
-                          std::cout << BashCompletion(UsageOf(&app));
-                          throw CLI::Success();
-                        })
-      ->group("");
+  // For the build and the manual. --help leaves them out.
+  const auto print_on = [&](const char* flag, auto describe) {
+    const auto print = [&app, describe] {
+      std::cout << describe(UsageOf(&app));
+      throw CLI::Success();
+    };
+    app.add_flag_callback(flag, print)->group("");
+  };
+  print_on("--manual-page",
+           [&](const Usage& root) { return ManualPage(root, version); });
+  print_on("--bash-completion", BashCompletion);
+  print_on("--reference", CommandReference);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -4,6 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "report/tables.h"
 
 namespace pvslice {
 namespace {
@@ -32,6 +33,27 @@ void AddToManual(const Usage& command, const std::string& path,
   }
   absl::StrAppend(page, ".SS \"", Roff(synopsis), "\"\n",
                   Roff(command.description), ".\n", details);
+}
+
+void AddToReference(const Usage& command, const std::string& path,
+                    std::string* page) {
+  for (const Usage& subcommand : command.subcommands)
+    AddToReference(subcommand, path + " " + subcommand.name, page);
+  if (!command.subcommands.empty()) return;
+  Table table = {{{"argument", false}, {"meaning", false}}};
+  for (const Usage::Argument& argument : command.arguments) {
+    const std::string names = absl::StrJoin(argument.names, ", ");
+    if (names.ends_with("--help")) continue;
+    table.rows.push_back(
+        {absl::StrCat(
+             "`", names,
+             argument.takes_value && !argument.positional() ? " VALUE" : "",
+             argument.required ? "` (required)" : "`"),
+         absl::StrReplaceAll(argument.help, {{"|", "\\|"}, {"<", "&lt;"}})});
+  }
+  absl::StrAppend(page, page->empty() ? "" : "\n", "### ", path, "\n\n",
+                  command.description, ".\n",
+                  table.rows.empty() ? "" : "\n" + TableAsMarkdown(table));
 }
 
 // Adds a branch of a shell `case` for each command, and for each of its flags
@@ -101,6 +123,12 @@ Parallel jobs in a build.
 .SH SEE ALSO
 The full manual is in /usr/share/doc/pvslice.
 )roff");
+}
+
+std::string CommandReference(const Usage& root) {
+  std::string page;
+  AddToReference(root, root.name, &page);
+  return page;
 }
 
 std::string BashCompletion(const Usage& root) {

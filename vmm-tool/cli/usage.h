@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The commands and their flags as data, and the manual page and shell
-// completion that follow from them.
+// The commands and their flags as data, and the manual page, reference and
+// shell completion that follow from them.
 #ifndef PVSLICE_CLI_USAGE_H_
 #define PVSLICE_CLI_USAGE_H_
 
@@ -28,6 +28,9 @@ struct Usage {
 };
 
 std::string ManualPage(const Usage& root, const std::string& version);
+
+// In Markdown, for docs/reference.md.
+std::string CommandReference(const Usage& root);
 
 // For bash, and for zsh through bashcompinit.
 std::string BashCompletion(const Usage& root);

@@ -5,6 +5,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "base/parse.h"
 #include "base/printable.h"
@@ -44,8 +46,8 @@ absl::StatusOr<std::string> ParseLine(Text text) {
 }  // namespace
 
 template <typename T, typename Parse, typename Spell>
-T Settings::Declare(const Setting& setting, T usual, const Parse& parse,
-                    const Spell& spell) {
+T Settings::Declare(const Setting& setting, const std::string& takes, T usual,
+                    const Parse& parse, const Spell& spell) {
   T value = std::move(usual);
   if (const auto given = given_.find(setting.name); given != given_.end()) {
     const absl::StatusOr<T> parsed =
@@ -53,28 +55,28 @@ T Settings::Declare(const Setting& setting, T usual, const Parse& parse,
     status_.Update(WithContext(parsed.status(), setting.name));
     if (parsed.ok()) value = *parsed;
   }
-  declared_.push_back(setting);
+  declared_.emplace_back(setting).takes = takes;
   values_[setting.name] = spell(value);
   return value;
 }
 
 int Settings::Integer(const Setting& setting, int usual, int least, int most) {
   return Declare(
-      setting, usual,
+      setting, absl::StrCat(least, " to ", most), usual,
       [=](Text text) { return ParseInteger(text, least, most); }, kPlainly);
 }
 
 double Settings::Number(const Setting& setting, double usual, double least,
                         double most) {
   return Declare(
-      setting, usual, [=](Text text) { return ParseNumber(text, least, most); },
-      kPlainly);
+      setting, absl::StrFormat("%.10g to %.10g", least, most), usual,
+      [=](Text text) { return ParseNumber(text, least, most); }, kPlainly);
 }
 
 double Settings::Factor(const Setting& setting, double usual, double least,
                         double most) {
   return Declare(
-      setting, usual,
+      setting, absl::StrCat(least, "x to ", most, "x"), usual,
       [=](Text text) {
         return ParseNumber(
             std::string(absl::StripSuffix(absl::AsciiStrToLower(text), "x")),
@@ -84,30 +86,31 @@ double Settings::Factor(const Setting& setting, double usual, double least,
 }
 
 int Settings::Mebibytes(const Setting& setting, int usual) {
-  return Declare(setting, usual, ParseMemory, kPlainly);
+  return Declare(setting, "128M to 1024G", usual, ParseMemory, kPlainly);
 }
 
 absl::Duration Settings::Time(const Setting& setting, absl::Duration usual,
                               absl::Duration least) {
   return Declare(
-      setting, usual, [=](Text text) { return ParseTime(text, least); },
-      absl::FormatDuration);
+      setting,
+      absl::FormatDuration(least) + " or more; a bare number is seconds", usual,
+      [=](Text text) { return ParseTime(text, least); }, absl::FormatDuration);
 }
 
 std::string Settings::OneOf(const Setting& setting,
                             const std::vector<std::string>& choices) {
   return Declare(
-      setting, choices.front(),
+      setting, absl::StrJoin(choices, ", "), choices.front(),
       [&](Text text) { return Choose("value", text, choices); }, kPlainly);
 }
 
 bool Settings::Switch(const Setting& setting) {
-  return Declare(setting, false, ParseSwitch,
+  return Declare(setting, "on, off", false, ParseSwitch,
                  [](bool on) { return on ? "on" : "off"; });
 }
 
 std::string Settings::Line(const Setting& setting) {
-  return Declare(setting, std::string(), ParseLine, kPlainly);
+  return Declare(setting, "a line of text", std::string(), ParseLine, kPlainly);
 }
 
 }  // namespace pvslice

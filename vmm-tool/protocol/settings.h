@@ -24,6 +24,7 @@ struct Setting {
   std::string help;
   bool flag = false;  // `run` has --NAME for it.
   bool boot = false;  // A guest cannot change it once it is up.
+  std::string takes;  // Its values in words, which Settings fills in.
 };
 
 class Settings {
@@ -57,8 +58,8 @@ class Settings {
 
  private:
   template <typename T, typename Parse, typename Spell>
-  T Declare(const Setting& setting, T usual, const Parse& parse,
-            const Spell& spell);
+  T Declare(const Setting& setting, const std::string& takes, T usual,
+            const Parse& parse, const Spell& spell);
 
   SettingTexts given_;
   absl::Status status_;

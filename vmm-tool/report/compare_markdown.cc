@@ -38,21 +38,13 @@ std::string Escape(const std::string& raw) {
   return escaped;
 }
 
-std::string TableAsMarkdown(const Table& table) {
-  std::string text = "|";
-  std::string rule = "|";
-  for (const Table::Column& column : table.columns) {
-    absl::StrAppend(&text, " ", Escape(column.heading), " |");
-    rule += column.numeric ? "--:|" : "---|";
+std::string EscapedTable(Table table) {
+  for (Table::Column& column : table.columns)
+    column.heading = Escape(column.heading);
+  for (auto& row : table.rows) {
+    for (std::string& cell : row) cell = Escape(cell);
   }
-  absl::StrAppend(&text, "\n", rule, "\n");
-  for (const auto& row : table.rows) {
-    for (const std::string& cell : row) {
-      absl::StrAppend(&text, "| ", Escape(cell), " ");
-    }
-    text += "|\n";
-  }
-  return text;
+  return TableAsMarkdown(table);
 }
 
 // For text that starts a line or an item, where more is markup.
@@ -86,7 +78,7 @@ std::string OpeningAsMarkdown(const Analysis& analysis) {
       }
     }
     if (!section.table.rows.empty()) {
-      absl::StrAppend(&text, "\n", TableAsMarkdown(section.table));
+      absl::StrAppend(&text, "\n", EscapedTable(section.table));
     }
   }
   return text + MarkdownParagraphs(Caveats(analysis), "**Warning:** ");
@@ -96,7 +88,7 @@ std::string CaseAsMarkdown(const Analysis& analysis, const CaseAnalysis& each) {
   std::string text = absl::StrCat(
       "\n### ", NamesALoad(each.name) ? "load " : "", Escape(each.name), "\n");
   for (const Table& table : CaseTables(each, analysis.headline)) {
-    absl::StrAppend(&text, "\n", TableAsMarkdown(table));
+    absl::StrAppend(&text, "\n", EscapedTable(table));
   }
   text += MarkdownParagraphs(TuningNotes(analysis, each));
   for (const OutputExcerpt& output : LastOutputs(each)) {

@@ -98,6 +98,12 @@ double Svg::TextWidth(const std::string& text) {
   return kCharacterWidth * DisplayWidth(Printable(text));
 }
 
+void Svg::Inset(Point corner, const std::string& drawing) {
+  absl::StrAppendFormat(&body_,
+                        "<g transform=\"translate(%.1f %.1f)\">\n%s</g>\n",
+                        corner.x, corner.y, drawing);
+}
+
 std::string Svg::Finish(Point size, const std::string& label) const {
   return absl::StrFormat(
       R"(<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %1$.0f %2$.0f" width="%1$.0f" height="%2$.0f" )"

@@ -37,6 +37,9 @@ class Svg {
   void Text(Point at, const std::string& text, Anchor anchor = Anchor::kStart,
             const char* colour = kInk, double room = 1000);
 
+  // A finished drawing, inside this one.
+  void Inset(Point corner, const std::string& drawing);
+
   // A generous guess, since the reader's fonts are unknown.
   static double TextWidth(const std::string& text);
 

@@ -180,6 +180,21 @@ std::string FormatChangeInterval(const MetricAnalysis& measured,
   return FormatInterval(*change.ratio, FormatRatio);
 }
 
+std::string TableAsMarkdown(const Table& table) {
+  std::string text = "|";
+  std::string rule = "|";
+  for (const Table::Column& column : table.columns) {
+    absl::StrAppend(&text, " ", column.heading, " |");
+    rule += column.numeric ? "--:|" : "---|";
+  }
+  absl::StrAppend(&text, "\n", rule, "\n");
+  for (const auto& row : table.rows) {
+    for (const std::string& cell : row) absl::StrAppend(&text, "| ", cell, " ");
+    text += "|\n";
+  }
+  return text;
+}
+
 std::string FormatRatio(double ratio) {
   return ratio >= 0.1 && ratio < 1 ? absl::StrFormat("%.2f", ratio)
                                    : FormatNumber(ratio);

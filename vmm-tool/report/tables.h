@@ -31,6 +31,9 @@ std::string FormatRatio(double ratio);
 std::vector<Table> CaseTables(const CaseAnalysis& analysis,
                               const Metric& headline);
 
+// The headings and cells are Markdown already.
+std::string TableAsMarkdown(const Table& table);
+
 // Says whether the run was on hardware or emulated.
 std::string PlatformNote(const RunHeader& header);
 

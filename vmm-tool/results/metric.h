@@ -4,6 +4,7 @@
 #define PVSLICE_RESULTS_METRIC_H_
 
 #include <string>
+#include <vector>
 
 #include "results/results.h"
 
@@ -25,12 +26,16 @@ struct Metric {
   std::string unit;  // Of the stored values.
   Better better = Better::kNeither;
   std::string title;  // In plain words, to stand inside a sentence.
+  std::string note;   // What the reference adds to the title, in Markdown.
   // It explains a result, and is no gain or loss in itself.
   bool diagnostic = false;
   // Its values lie around zero, where a ratio says nothing.
   bool by_difference = false;
   int position = 0;  // In tables. Undeclared metrics share the last.
 };
+
+// In the order of display. `rate` is the unit of the run's throughput.
+std::vector<Metric> Catalogue(const std::string& rate);
 
 // Whether pvslice itself defines the metric, whatever a run declares.
 bool IsCatalogued(const std::string& name);

@@ -22,10 +22,11 @@ absl::StatusOr<SettingTexts> Workload::Complete(
   return read.values();
 }
 
-Workload OpenLoopWorkload(const std::string& unit,
+Workload OpenLoopWorkload(const std::string& unit, const std::string& operation,
                           Settings (*settings)(const SettingTexts&),
                           const Recipe& recipe) {
   return {.unit = unit,
+          .operation = operation,
           .settings = settings,
           .recipe = recipe,
           .headline = "latency_p99",

@@ -50,6 +50,8 @@ struct Workload {
   std::string name;  // Its folder's; Declare() leaves it out.
   // Of its throughput. Empty for one that only neighbours run.
   std::string unit;
+  // For the reference, in Markdown: what one operation or request is.
+  std::string operation;
   Settings (*settings)(const SettingTexts&) = ReadAs<ThreadSettings>;
   Recipe recipe;
   // What starting its server adds to a boot in the lab, for --dry-run.
@@ -76,7 +78,7 @@ struct Workload {
 };
 
 // The declaration of a workload that RunOpenLoop() drives, with that recipe.
-Workload OpenLoopWorkload(const std::string& unit,
+Workload OpenLoopWorkload(const std::string& unit, const std::string& operation,
                           Settings (*settings)(const SettingTexts&),
                           const Recipe& recipe);
 

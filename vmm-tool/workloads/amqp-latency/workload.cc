@@ -7,8 +7,11 @@
 namespace pvslice::workloads::amqp_latency {
 
 Workload Declare() {
-  Workload workload = OpenLoopWorkload("messages/s", ReadAs<FixedRateSettings>,
-                                       amqp::BrokerRecipe());
+  Workload workload = OpenLoopWorkload(
+      "messages/s",
+      "A message through RabbitMQ, from a producer to a consumer, with "
+      "rabbitmq-c. The queue is transient and deliveries are unacknowledged.",
+      ReadAs<FixedRateSettings>, amqp::BrokerRecipe());
   workload.start_in_lab = amqp::kBrokerStartInLab;
   return workload;
 }

@@ -3,6 +3,8 @@
 
 namespace pvslice::workloads::busy {
 
-Workload Declare() { return {}; }
+Workload Declare() {
+  return {.operation = "The usual neighbour, which only computes."};
+}
 
 }  // namespace pvslice::workloads::busy

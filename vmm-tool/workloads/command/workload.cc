@@ -5,6 +5,7 @@ namespace pvslice::workloads::command {
 
 Workload Declare() {
   return {.unit = "runs/s",
+          .operation = "One run of your own command or client.",
           .settings = ReadAs<CaseSettings>,
           .users_programs = true,
           .keeps_own_time = true};

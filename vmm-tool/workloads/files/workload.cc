@@ -3,6 +3,11 @@
 
 namespace pvslice::workloads::files {
 
-Workload Declare() { return {.unit = "files/s"}; }
+Workload Declare() {
+  return {.unit = "files/s",
+          .operation =
+              "Creating and unlinking a file in one tmpfs folder, whose "
+              "semaphore the threads contend on."};
+}
 
 }  // namespace pvslice::workloads::files

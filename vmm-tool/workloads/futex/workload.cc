@@ -5,6 +5,10 @@ namespace pvslice::workloads::futex {
 
 Workload Declare() {
   return {.unit = "wake-ups/s",
+          .operation =
+              "A thread woken through a futex. One thread in four wakes three "
+              "others, and works until they have run. Latency is from the call "
+              "until the sleeper runs.",
           .reported = {"total_wait", "bucket_hold", "longest_bucket_hold"}};
 }
 

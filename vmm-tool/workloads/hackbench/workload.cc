@@ -5,6 +5,10 @@ namespace pvslice::workloads::hackbench {
 
 Workload Declare() {
   return {.unit = "messages/s",
+          .operation =
+              "A message of Debian's hackbench, run again and again with its "
+              "defaults and a group of 40 processes for every four threads. "
+              "Starting them is part of the time.",
           .recipe = {{"rt-tests"}, {"usr/bin/hackbench"}},
           .keeps_own_time = true};
 }

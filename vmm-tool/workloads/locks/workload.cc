@@ -3,6 +3,11 @@
 
 namespace pvslice::workloads::locks {
 
-Workload Declare() { return {.unit = "descriptors/s"}; }
+Workload Declare() {
+  return {.unit = "descriptors/s",
+          .operation =
+              "Duplicating and closing a descriptor. Both take the spinlock of "
+              "the table that all threads share."};
+}
 
 }  // namespace pvslice::workloads::locks

@@ -5,6 +5,10 @@ namespace pvslice::workloads::pgbench {
 
 Workload Declare() {
   return {.unit = "transactions/s",
+          .operation =
+              "A transaction of pgbench's TPC-B-like script on PostgreSQL 15, "
+              "with a client for each thread and a scale of one for each vCPU. "
+              "The data is on tmpfs; autovacuum and JIT are off.",
           .recipe = {{"postgresql-15", "libpq5", "libicu72", "libldap-2.5-0",
                       "libsasl2-2", "libxml2"},
                      {"*/15/bin/initdb", "*/15/bin/pg_ctl", "*/15/bin/pgbench",

@@ -7,7 +7,11 @@
 namespace pvslice::workloads::redis {
 
 Workload Declare() {
-  return OpenLoopWorkload("requests/s", ReadAs<RedisSettings>, ServerRecipe());
+  return OpenLoopWorkload(
+      "requests/s",
+      "A `GET` or, one time in ten, a `SET`, with hiredis, on one of four "
+      "pipelined connections. Redis saves nothing to disk.",
+      ReadAs<RedisSettings>, ServerRecipe());
 }
 
 }  // namespace pvslice::workloads::redis

@@ -52,8 +52,13 @@ void CompareTenants(const Reports& reports,
 }  // namespace
 
 Workload Declare() {
-  Workload workload = OpenLoopWorkload("requests/s", ReadAs<TenantSettings>,
-                                       redis::ServerRecipe());
+  Workload workload = OpenLoopWorkload(
+      "requests/s",
+      "The same as in `redis`, to each of several small VMs, beside hogs that "
+      "only compute. The tenants together count as a load of `1x`, and the "
+      "hogs share the rest. Metrics that do not name a tenant are of all "
+      "tenants together.",
+      ReadAs<TenantSettings>, redis::ServerRecipe());
   workload.headline = "worst_tenant_p99";
   workload.metrics = {
       {"worst_tenant_p99", "µs", "lower", "the worst tenant's p99"},

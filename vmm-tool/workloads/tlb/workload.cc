@@ -3,6 +3,9 @@
 
 namespace pvslice::workloads::tlb {
 
-Workload Declare() { return {.unit = "mappings/s"}; }
+Workload Declare() {
+  return {.unit = "mappings/s",
+          .operation = "Mapping, touching and unmapping four pages."};
+}
 
 }  // namespace pvslice::workloads::tlb

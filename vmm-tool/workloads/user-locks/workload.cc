@@ -7,6 +7,12 @@ namespace pvslice::workloads::user_locks {
 
 Workload Declare() {
   return {.unit = "acquisitions/s",
+          .operation =
+              "Taking one lock in user space, holding it for 500 instructions, "
+              "and then working for 2000. Latency is the wait for the lock. "
+              "The variant chooses the lock. It fails unless rseq slice "
+              "extension comes on, so it needs a 7.3 guest; the guest's own "
+              "extension is set to its longest, 50 µs.",
           .settings = ReadAs<UserLockSettings>,
           .append = kOwnRseqArea,
           .reported = {"total_wait", "guest_holder_preemptions"},

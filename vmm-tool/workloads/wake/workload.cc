@@ -3,6 +3,9 @@
 
 namespace pvslice::workloads::wake {
 
-Workload Declare() { return {}; }
+Workload Declare() {
+  return {.operation =
+              "A neighbour that sleeps for 1 ms and then works for 0.25 ms."};
+}
 
 }  // namespace pvslice::workloads::wake
