@@ -14,6 +14,9 @@
 #define CLAIM_MIN_NS		(30 * NSEC_PER_USEC)
 /* A VM takes its turns together for this long after it has waited for itself. */
 #define CLAIM_TOGETHER_NS	(32 * NSEC_PER_MSEC)
+/* vCPUs boost each other for this long after I/O, or else until their fees are this high. */
+#define CLAIM_AFTER_IO_US	(CLAIM_WOKEN_NS / NSEC_PER_USEC)
+#define CLAIM_CHATTER_UTIL	(SCHED_CAPACITY_SCALE / 8)
 /* One pick looks at this many claims. */
 #define CLAIM_MAX_SEARCH	8
 
@@ -221,14 +224,24 @@ static void slice_hurry(struct rq *rq)
 	slice_resched(rq);
 }
 
-/* How much @p, which has woken, claims. */
-static u64 slice_woken_claim(struct task_struct *p)
+/*
+ * Has @p, which is waking, been given work that should not wait?  vCPUs that wake
+ * each other all the time, with no I/O behind it, are taking turns at a sleeping
+ * lock.  Boosted, they would all contend for it.
+ */
+static bool slice_wakes_to_work(struct task_struct *p)
 {
-	s64 left = READ_ONCE(current->slice.claim_until) - current->se.sum_exec_runtime;
+	struct sched_slice_group *group = slice_group(p);
+	u32 now = ktime_to_us(ktime_get());
 
-	if (!slice_x[1] || !in_task() || !current->slice.client || !same_thread_group(current, p) || !p->slice.client)
-		return CLAIM_WOKEN_NS;
-	return clamp_t(s64, left, slice_x[1] - 1, CLAIM_WOKEN_NS);
+	if (!READ_ONCE(p->slice.client)) {
+		WRITE_ONCE(group->io_at, now);
+		return true;
+	}
+
+	return !in_task() || !current->slice.client || !same_thread_group(current, p) ||
+	       abs((s32)(now - READ_ONCE(group->io_at))) <= CLAIM_AFTER_IO_US ||
+	       slice_fee_util(p) < CLAIM_CHATTER_UTIL;
 }
 
 void __slice_enqueue(struct rq *rq, struct task_struct *p, int flags)
@@ -242,8 +255,8 @@ void __slice_enqueue(struct rq *rq, struct task_struct *p, int flags)
 		return;
 
 	if (woken && (policy & SCHED_SLICE_WAKE_BOOST) && p->policy == SCHED_NORMAL &&
-	    slice_woken_claim(p) >= CLAIM_MIN_NS)
-		slice_add_claim(rq, p, SCHED_CLAIM_GIVEN_WORK, slice_woken_claim(p));
+	    slice_wakes_to_work(p))
+		slice_add_claim(rq, p, SCHED_CLAIM_GIVEN_WORK, CLAIM_WOKEN_NS);
 	else if (slice_claim_left(p))
 		slice_list(rq, p);
 	else
@@ -329,7 +342,7 @@ static enum sched_slice_borrow slice_claim_queued(struct task_struct *p,
 	    (running && (reason != SCHED_CLAIM_TURN || !slice_contended(rq))))
 		return SCHED_BORROW_NEEDLESS;
 	if (!slice_runnable(p) || !slice_may_be_biased(p))
-		return SCHED_BORROW_UNAVAILABLE;
+		return SCHED_BORROW_REFUSED;
 
 	/* Stacked vCPUs cannot run together, and the other may owe an answer as well. */
 	if ((flags & (SCHED_CLAIM_ANSWER | SCHED_CLAIM_TOGETHER)) && slice_is_stacked(rq, p)) {
@@ -371,7 +384,8 @@ enum sched_slice_borrow sched_slice_claim(struct task_struct *p, enum sched_slic
 	if (reason == SCHED_CLAIM_TURN) {
 		/* A turn also keeps a running task from stopping before its siblings. */
 		ns = READ_ONCE(slice_group(current)->turn_ends);
-		if (ktime_sub(ns, ktime_get()) < CLAIM_MIN_NS || READ_ONCE(p->slice.turn_ends) == ns)
+		if (ktime_sub(ns, ktime_get()) < CLAIM_MIN_NS ||
+		    READ_ONCE(p->slice.turn_ends) == ns)
 			return SCHED_BORROW_NEEDLESS;
 	} else {
 		ns = min(ns, SCHED_SLICE_MAX_BORROW_NS);
@@ -379,7 +393,7 @@ enum sched_slice_borrow sched_slice_claim(struct task_struct *p, enum sched_slic
 			return SCHED_BORROW_NEEDLESS;
 	}
 	if (reason == SCHED_CLAIM_GIVEN_WORK && READ_ONCE(p->policy) != SCHED_NORMAL)
-		return SCHED_BORROW_UNAVAILABLE;
+		return SCHED_BORROW_REFUSED;
 
 	if (!running)
 		slice_spread(p);

@@ -12,8 +12,6 @@ DEFINE_STATIC_KEY_FALSE(sched_slice_used);
 static DEFINE_MUTEX(slice_policy_mutex);
 static LIST_HEAD(slice_groups);
 static unsigned int slice_allowed, slice_by_default;
-unsigned int slice_x[4];
-EXPORT_SYMBOL_FOR_KVM(slice_x);
 
 static unsigned int slice_due(struct sched_slice_group *group)
 {

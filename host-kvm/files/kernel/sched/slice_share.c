@@ -21,24 +21,30 @@
 #define SHARE_MAX_TASKS		16
 
 /* A process's fees lose an eighth in each period, so they last about as PELT does. */
-#define SHARE_FEE_PERIOD_NS	(4 * NSEC_PER_MSEC)
-#define SHARE_FEE_MEMORY_US	(8 * SHARE_FEE_PERIOD_NS / NSEC_PER_USEC)
+#define SHARE_FEE_PERIOD	DIV_ROUND_UP(HZ, 250)
+#define SHARE_FEE_MEMORY_US	(8 * SHARE_FEE_PERIOD * (USEC_PER_SEC / HZ))
 
 /* What @p's process has lately paid in fees, in us.  A race here loses a few. */
-static u32 slice_recent_fees(struct rq *rq, struct task_struct *p)
+static u32 slice_recent_fees(struct task_struct *p)
 {
 	struct sched_slice_group *group = slice_group(p);
-	s64 age = rq_clock(rq) - READ_ONCE(group->fees_at);
-	u32 fees = READ_ONCE(group->fees);
+	u32 at = READ_ONCE(group->fees_at), fees = READ_ONCE(group->fees);
+	u32 periods = ((u32)jiffies - at) / SHARE_FEE_PERIOD;
 
-	if (age < SHARE_FEE_PERIOD_NS)
+	if (!periods)
 		return fees;
 
-	for (; fees && age >= SHARE_FEE_PERIOD_NS; age -= SHARE_FEE_PERIOD_NS)
+	WRITE_ONCE(group->fees_at, at + periods * SHARE_FEE_PERIOD);
+	while (fees && periods--)
 		fees -= DIV_ROUND_UP(fees, 8);
 	WRITE_ONCE(group->fees, fees);
-	WRITE_ONCE(group->fees_at, rq_clock(rq) - (fees ? age : 0));
 	return fees;
+}
+
+/* The same, as a part of one CPU. */
+static u64 slice_fee_util(struct task_struct *p)
+{
+	return div_u64((u64)slice_recent_fees(p) * SCHED_CAPACITY_SCALE, SHARE_FEE_MEMORY_US);
 }
 
 static bool slice_group_is_behind(struct rq *rq, struct task_struct *p)
@@ -50,9 +56,7 @@ static bool slice_group_is_behind(struct rq *rq, struct task_struct *p)
 	if (rq->nr_running > SHARE_MAX_TASKS)
 		return false;
 
-	fees = div_u64((u64)slice_recent_fees(rq, p) * SCHED_CAPACITY_SCALE, SHARE_FEE_MEMORY_US);
-	fees = fees * slice_x[2] / 2;
-
+	fees = slice_fee_util(p);
 	list_for_each_entry(other, &rq->cfs_tasks, se.group_node) {
 		/* One with a claim of its own takes turns with @p. */
 		if (same_thread_group(p, other) || other->se.sched_delayed ||
@@ -124,7 +128,7 @@ static void slice_pay_fee(struct rq *rq, struct task_struct *p)
 
 	sr->displaced = false;
 	slice_add_lead(p, SHARE_FEE_NS);
-	WRITE_ONCE(slice_group(p)->fees, slice_recent_fees(rq, p) + SHARE_FEE_NS / NSEC_PER_USEC);
+	WRITE_ONCE(slice_group(p)->fees, slice_recent_fees(p) + SHARE_FEE_NS / NSEC_PER_USEC);
 }
 
 /*

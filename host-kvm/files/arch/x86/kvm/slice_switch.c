@@ -74,7 +74,3 @@ static const struct kernel_param_ops default_policy_ops = {
 };
 module_param_cb(default_policy, &default_policy_ops, &default_policy, 0644);
 MODULE_PARM_DESC(default_policy, "The mechanisms for a VM whose /proc/PID/sched_slice is not set");
-module_param_named(x0, slice_x[0], uint, 0644);
-module_param_named(x1, slice_x[1], uint, 0644);
-module_param_named(x2, slice_x[2], uint, 0644);
-module_param_named(x3, slice_x[3], uint, 0644);

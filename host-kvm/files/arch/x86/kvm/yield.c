@@ -172,8 +172,7 @@ static void ask_for(struct yield *y, const struct yield_candidate *target)
 	}
 
 	me->stat.ranked_yields_refused++;
-	if (!repeated && (!y->refused.vcpu || target->rank < y->refused.rank) &&
-	    (slice_x[0] || result == SCHED_BORROW_UNAVAILABLE))
+	if (!repeated && (!y->refused.vcpu || target->rank < y->refused.rank))
 		y->refused = *target;
 }
 

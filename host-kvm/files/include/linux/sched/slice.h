@@ -69,9 +69,8 @@ enum sched_slice_reason {
 #define SCHED_CLAIM_SLEEPING	0x4
 
 enum sched_slice_borrow {
-	SCHED_BORROW_NEEDLESS,		/* the target is running, or not runnable */
-	SCHED_BORROW_UNAVAILABLE,	/* to its class, priority or quota */
-	SCHED_BORROW_REFUSED,		/* it is ahead of its share, or others asked first */
+	SCHED_BORROW_NEEDLESS,	/* the target is running, or not runnable */
+	SCHED_BORROW_REFUSED,
 	SCHED_BORROW_ACCEPTED,
 };
 
@@ -89,6 +88,5 @@ void sched_slice_set_host(unsigned int allowed, unsigned int by_default);
 void sched_slice_choose(struct task_struct *p, int choice);
 int sched_slice_choice(struct task_struct *p);
 unsigned int sched_slice_policy(struct task_struct *p);
-extern unsigned int slice_x[4];
 
 #endif /* _LINUX_SCHED_SLICE_H */

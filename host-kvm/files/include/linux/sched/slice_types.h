@@ -43,7 +43,8 @@ struct sched_slice {
  * @chosen: it does not follow the host's default
  * @clientless_boosts: wake-ups boosted in threads without a client
  * @fees: what it has lately paid for displacing others, in us
- * @fees_at: the rq clock up to which @fees has been decayed
+ * @fees_at: the jiffies up to which @fees has been decayed
+ * @io_at: when a thread without a client last woke, in us
  * @waited_at: when one of its threads last waited for another
  * @turn_ends: when its latest common turn does
  *
@@ -57,7 +58,8 @@ struct sched_slice_group {
 	bool			chosen;
 	atomic_t		clientless_boosts;
 	u32			fees;
-	u64			fees_at;
+	u32			fees_at;
+	u32			io_at;
 	ktime_t			waited_at;
 	ktime_t			turn_ends;
 };
