@@ -41,6 +41,12 @@ std::string SeriesOf(const Upstream& upstream, const Path& tree) {
     const std::pair<absl::string_view, absl::string_view> parts =
         absl::StrSplit(meson, absl::MaxSplits(" version: '", 1));
     numbers = absl::StrSplit(parts.second.substr(0, 20), '.');
+  } else if (upstream.name == "bochs") {
+    const std::string script = ReadFile(tree / "configure.ac").value_or("");
+    const std::pair<absl::string_view, absl::string_view> parts =
+        absl::StrSplit(script, absl::MaxSplits("\nVERSION=\"", 1));
+    numbers =
+        absl::StrSplit(parts.second.substr(0, 20), absl::ByAnyChar(".\""));
   } else {
     return SeriesIn(ReadFile(tree / "Makefile").value_or(""));
   }
@@ -149,8 +155,17 @@ Upstream Libvirt(const Workspace& workspace) {
           {{"libvirt", folder / "libvirt-11.3", folder / "libvirt-files"}}};
 }
 
+Upstream Bochs(const Workspace& workspace) {
+  const Path folder = workspace.data / "qemu-patches";
+  return {"bochs",
+          "3.0",
+          {"bochs", "trixie", true},
+          workspace.bochs_source,
+          {{"bochs", folder / "bochs-3.0", folder / "bochs-files"}}};
+}
+
 std::vector<Upstream> AllUpstreams(const Workspace& workspace) {
-  std::vector<Upstream> all = {Libvirt(workspace)};
+  std::vector<Upstream> all = {Bochs(workspace), Libvirt(workspace)};
   for (const char* series : kLinuxSeries)
     all.push_back(Linux(workspace.With({series, Flavour::Kind::kOptional})));
   for (const char* series : kQemuSeries) all.push_back(Qemu(workspace, series));

@@ -33,6 +33,7 @@ inline constexpr std::array<const char*, 2> kQemuSeries = {"10.0", "11.1"};
 Upstream Qemu(const Workspace& workspace,
               const std::string& series = kQemuSeries[0]);
 Upstream Libvirt(const Workspace& workspace);
+Upstream Bochs(const Workspace& workspace);
 // Every series of each of those.
 std::vector<Upstream> AllUpstreams(const Workspace& workspace);
 

@@ -53,7 +53,8 @@ absl::StatusOr<Workspace> Workspace::FromEnvironment(
       .cache = PathFromEnvironment("PVSLICE_CACHE"),
       .linux_source = PathFromEnvironment("PVSLICE_LINUX_SOURCE"),
       .qemu_source = PathFromEnvironment("PVSLICE_QEMU_SOURCE"),
-      .libvirt_source = PathFromEnvironment("PVSLICE_LIBVIRT_SOURCE")};
+      .libvirt_source = PathFromEnvironment("PVSLICE_LIBVIRT_SOURCE"),
+      .bochs_source = PathFromEnvironment("PVSLICE_BOCHS_SOURCE")};
   if (!Exists(workspace.data / "host-kvm")) {
     return Failed("the patch queues are not in ", workspace.data.string(),
                   "; pvslice must stay where it was built or installed");

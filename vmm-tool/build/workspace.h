@@ -23,11 +23,12 @@ struct Workspace {
   Path linux_source;  // Of the series of `flavour`.
   Path qemu_source;
   Path libvirt_source;
+  Path bochs_source;
   Flavour flavour;
 
   // From the tool's own location, PVSLICE_CACHE, XDG_CACHE_HOME or HOME,
-  // and PVSLICE_{LINUX,QEMU,LIBVIRT}_SOURCE. The flavour is the one named, or
-  // else that of PVSLICE_LINUX.
+  // and PVSLICE_{LINUX,QEMU,LIBVIRT,BOCHS}_SOURCE. The flavour is the one
+  // named, or else that of PVSLICE_LINUX.
   static absl::StatusOr<Workspace> FromEnvironment(
       const std::string& flavour = "");
 

@@ -8,6 +8,7 @@
 #include "base/parse.h"
 #include "base/status.h"
 #include "base/tree.h"
+#include "build/bochs.h"
 #include "build/image.h"
 #include "build/kernel.h"
 #include "build/kernel_deb.h"
@@ -46,6 +47,7 @@ std::map<std::string, Target> Targets(const Path& config) {
        [=](In workspace) { return BuildKernelDebs(workspace, config); }},
       {"selftests", BuildSelftests},
       {"qemu", BuildQemu},
+      {"bochs", BuildBochs},
       {"libvirt", BuildLibvirt},
       {"libvirt-tests", TestLibvirt},
       {"image", [](In workspace) { return BuildImage(workspace); }}};
@@ -117,7 +119,7 @@ void AddBuild(Command root) {
   command.Option("TARGET", &flags->targets,
                  "kernel, qemu, image (the default three), image-WORKLOAD, "
                  "kernel-LINUX, selftests, selftests-SERIES, unpatched-kernel, "
-                 "libvirt, libvirt-tests, "
+                 "bochs, libvirt, libvirt-tests, "
                  "kernel-deb, qemu-10.0-deb or qemu-11.1-deb");
   command.Suggest("TARGET", TargetNames());
   AddLinuxFlag(command, &flags->flavour);
