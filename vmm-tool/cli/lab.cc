@@ -44,6 +44,8 @@ void AddLab(Command root) {
   Command command =
       root.Subcommand("lab", "Run a command on the emulated host");
   command.Option("CMD", &flags->command, "After \"--\"; without it, a shell");
+  command.Flag("--intel", &flags->options.intel,
+               "An Intel host, on Bochs: for correctness, not for figures");
   command.Option("--cpus", &flags->options.cpus,
                  "The host's CPUs (default: 4)");
   command.Option("--memory", &flags->options.memory_mib,

@@ -1,2 +1,3 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-pvslice_library(lab pvslice_base pvslice_build pvslice_vm)
+find_package(LibArchive REQUIRED)
+pvslice_library(lab pvslice_base pvslice_build pvslice_vm LibArchive::LibArchive)

@@ -3,16 +3,19 @@
 
 #include <cstdlib>
 
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "base/status.h"
 #include "base/tree.h"
+#include "build/bochs.h"
 #include "build/image.h"
 #include "build/kernel.h"
 #include "build/libvirt.h"
 #include "build/qemu.h"
+#include "lab/intel.h"
 #include "vm/vm.h"
 
 namespace pvslice {
@@ -71,15 +74,66 @@ std::vector<Words> SetUpCommands(const LabOptions& options,
     commands.push_back({"mount", "-t", "9p", "-o", ninep + ",cache=mmap",
                         absl::StrCat("share", i), target});
   }
-  for (const char* module : {"irqbypass.ko", "kvm.ko", "kvm-amd.ko"}) {
+  for (const char* module : {"irqbypass.ko", "kvm.ko",
+                             options.intel ? "kvm-intel.ko" : "kvm-amd.ko"}) {
     commands.push_back(InsertModule(kernel / module, options.append));
   }
   return commands;
 }
 
+std::vector<LabExport> Exports(const LabOptions& options) {
+  std::vector<LabExport> exports = {{"root", "/"}};
+  for (size_t i = 0; i < options.shares.size(); ++i)
+    exports.push_back({absl::StrCat("share", i), options.shares[i], true});
+  return exports;
+}
+
+absl::Status ValidateForIntel(const LabOptions& options) {
+  const LabOptions usual;
+  for (const auto& [flag, given] :
+       {std::pair{"--parallel", options.parallel},
+        {"--slowdown", options.slowdown != usual.slowdown},
+        {"--quantum", options.quantum != usual.quantum},
+        {"--pause-cost", options.pause_cost != usual.pause_cost}}) {
+    if (given) {
+      return BadInput(flag, " is a setting of QEMU's emulator, but --intel ",
+                      "runs on Bochs; leave one of them out");
+    }
+  }
+  if (absl::StrContains(options.append, "kvm_amd.") ||
+      absl::StrContains(options.append, "kvm-amd.")) {
+    return BadInput("the Intel lab loads kvm_intel, and not kvm_amd");
+  }
+  if (options.cpus < 1 || options.cpus > kMostIntelCpus) {
+    return BadInput("the Intel lab can have 1 to ", kMostIntelCpus,
+                    " CPUs, not ", options.cpus);
+  }
+  if (options.memory_mib > kMostIntelMemoryMib) {
+    return BadInput("the Intel lab can have ", kMostIntelMemoryMib,
+                    " MiB of memory at most");
+  }
+  if (options.shares.size() > kMostIntelShares) {
+    return BadInput("the Intel lab can share ", kMostIntelShares,
+                    " folders at most, the current one among them");
+  }
+  return absl::OkStatus();
+}
+
+std::string Describe(const LabOptions& options) {
+  if (options.intel) return "Intel, on Bochs";
+  if (!options.parallel) {
+    return absl::StrCat("lockstep, quantum ", options.quantum, ", PAUSE ",
+                        options.pause_cost);
+  }
+  return options.slowdown == 1
+             ? "parallel"
+             : absl::StrCat("parallel, slowdown ", options.slowdown);
+}
+
 }  // namespace
 
 absl::Status LabOptions::Validate() const {
+  if (intel) RETURN_IF_ERROR(ValidateForIntel(*this));
   if (cpus < 1 || cpus > 64)
     return BadInput("the lab can have 1 to 64 CPUs, not ", cpus);
   if (memory_mib < 256)
@@ -102,7 +156,10 @@ absl::Status LabOptions::Validate() const {
 }
 
 // All CPUs read one TSC, which in lockstep counts the ticks of a 1 GHz clock.
+// Bochs gives its frequency in CPUID, and has none of the model's flaws.
 std::string LabKernelArguments(const LabOptions& options) {
+  if (options.intel)
+    return "tsc=reliable no_timer_check mitigations=off " + options.append;
   return absl::StrCat("tsc=reliable no_timer_check",
                       options.parallel ? " " : " tsc_early_khz=1000000 ",
                       options.append);
@@ -123,20 +180,15 @@ std::vector<std::string> LabMachine(const LabOptions& options) {
                                           ",pause=", options.pause_cost)});
   }
   if (options.smt) words.insert(words.end(), {"-smp", "threads=2"});
-  const auto share = [&](const std::string& tag, const Path& path,
-                         const char* access) {
+  for (const auto& [tag, folder, writable] : Exports(options)) {
     words.insert(
         words.end(),
         {"-fsdev",
          absl::StrCat("local,id=", tag,
                       ",security_model=none,multidevs=remap,path=",
-                      QemuEscape(path), access),
+                      QemuEscape(folder), writable ? "" : ",readonly=on"),
          "-device",
          absl::StrCat("virtio-9p-pci,fsdev=", tag, ",mount_tag=", tag)});
-  };
-  share("root", "/", ",readonly=on");
-  for (size_t i = 0; i < options.shares.size(); ++i) {
-    share(absl::StrCat("share", i), options.shares[i], "");
   }
   return words;
 }
@@ -153,13 +205,22 @@ absl::StatusOr<int> RunInLab(const Workspace& workspace,
                  .cpus = options.cpus + (options.smt ? options.cpus % 2 : 0),
                  .memory_mib = options.memory_mib,
                  .append = LabKernelArguments(options),
-                 .emulation = LabMachine(options),
                  .console_log = options.console_log,
                  .interactive = interactive,
                  .boot_timeout = kPatience};
+  // Either host's guests need it.
   ASSIGN_OR_RETURN(spec.qemu, BuildQemu(workspace));
+  if (options.intel) {
+    ASSIGN_OR_RETURN(const Path bochs, BuildBochs(workspace));
+    spec.launcher = IntelLauncher(bochs, Exports(options), options.smt);
+  } else {
+    spec.emulation = LabMachine(options);
+  }
   ASSIGN_OR_RETURN(spec.initrd, BuildImage(workspace));
   std::vector<Words> commands = SetUpCommands(options, kernel);
+  // Unlike QEMU's, the serial port of Bochs is as slow as it is set to be.
+  if (options.intel && interactive)
+    commands.push_back({"stty", "-F", "/dev/ttyS0", "115200"});
   if (options.libvirt) {
     ASSIGN_OR_RETURN(const Path libvirt, BuildLibvirt(workspace));
     const std::string prefix = kLibvirtPrefix;
@@ -190,15 +251,7 @@ absl::StatusOr<int> RunInLab(const Workspace& workspace,
                       {"PVSLICE_LINUX", workspace.flavour.name()},
                       {"PVSLICE_LAB", options.accelerator()},
                       {"PVSLICE_LAB_SLOWDOWN", absl::StrCat(options.slowdown)},
-                      {"PVSLICE_LAB_MACHINE",
-                       options.parallel
-                           ? absl::StrCat("parallel",
-                                          options.slowdown == 1
-                                              ? ""
-                                              : absl::StrCat(", slowdown ",
-                                                             options.slowdown))
-                           : absl::StrCat("lockstep, quantum ", options.quantum,
-                                          ", PAUSE ", options.pause_cost)}},
+                      {"PVSLICE_LAB_MACHINE", Describe(options)}},
       .on_console = interactive};
   for (const char* name : {"PATH", "HOME", "TERM", "PVSLICE_LINUX_SOURCE",
                            "PVSLICE_QEMU_SOURCE", "PVSLICE_LIBVIRT_SOURCE"}) {

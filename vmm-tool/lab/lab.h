@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The lab: an emulated AMD host on which the real patched KVM runs.
+// The lab: an emulated host on which the real patched KVM runs.
 #ifndef PVSLICE_LAB_LAB_H_
 #define PVSLICE_LAB_LAB_H_
 
@@ -14,6 +14,7 @@
 namespace pvslice {
 
 struct LabOptions {
+  bool intel = false;     // Bochs plays an Intel host, and not QEMU an AMD one.
   bool parallel = false;  // A thread for each CPU, in place of lockstep.
   int cpus = 4;
   bool smt = false;  // CPUs 0 and 1 are threads of one core, and so on.
@@ -35,13 +36,14 @@ struct LabOptions {
   Flavour HostFlavour(const Workspace& workspace) const {
     return {workspace.flavour.series, kernel.value_or(workspace.flavour.kind)};
   }
-  // For the results: "lab-lockstep" or "lab-parallel".
+  // For the results: "lab-lockstep", "lab-parallel" or "lab-intel".
   std::string accelerator() const {
+    if (intel) return "lab-intel";
     return parallel ? "lab-parallel" : "lab-lockstep";
   }
 };
 
-// VmSpec::emulation and VmSpec::append for the lab's host.
+// VmSpec::emulation for the lab's AMD host, and VmSpec::append for either.
 std::vector<std::string> LabMachine(const LabOptions& options);
 std::string LabKernelArguments(const LabOptions& options);
 
