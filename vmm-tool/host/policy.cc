@@ -26,7 +26,7 @@ absl::Status WritePolicy(const Path& file, const std::string& value) {
       write(fd.get(), value.data(), value.size()) == std::ssize(value))
     return absl::OkStatus();
   const int error = errno;
-  const absl::Status failure =
+  absl::Status failure =
       ErrnoFailed(absl::StrCat("cannot write ", value, " to ", file.string()));
   if (error == EACCES || error == EPERM || error == EROFS)
     return CannotRunHere(failure.message(),
