@@ -107,9 +107,8 @@ class Series : public SeriesTest {
   }
 
   std::string LabConfig() {
-    return ReadFile(BuildKernel(workspace_.With({GetParam()})).value() /
-                    "config")
-        .value();
+    const WorkTree work = OpenConfigured(workspace_.With({GetParam()})).value();
+    return ReadFile(work.source / "obj/.config").value();
   }
 
   Names AllTouched() {
