@@ -114,6 +114,15 @@ TEST_F(PolicyTest, SaysWhatMasksAChoice) {
                   "ranked_yield, wake_boost, co_start, spread.\n"));
 }
 
+TEST_F(PolicyTest, SchedExtMasksEverythingAndCoreSchedulingNothing) {
+  Write("sys/kernel/sched_ext/state", "enabled\n");
+  Write("sys/fs/cgroup/cpu.stat", "core_sched.force_idle_usec 12\n");
+  EXPECT_THAT(Checks(), testing::ElementsAre("sched-ext"));
+  EXPECT_THAT(Policy({"db", "on"}).output,
+              testing::AllOf(Not(HasSubstr(" on ")),
+                             HasSubstr("A sched_ext scheduler is loaded")));
+}
+
 TEST_F(PolicyTest, BadWordsChangeNothing) {
   Add({.pid = 300});
   ExpectRefusal({"web", "off"}, 2, "2 VMs are called \"web\"; give a PID");

@@ -5,6 +5,7 @@
 
 #include "base/status.h"
 #include "cli/subcommands.h"
+#include "host/capabilities.h"
 #include "host/policy_change.h"
 #include "host/policy_listing.h"
 #include "host/vm_lookup.h"
@@ -56,7 +57,8 @@ absl::StatusOr<host::PolicyListing::Row> RowOf(const host::SystemFiles& files,
 absl::StatusOr<int> Policy(const PolicyFlags& flags) {
   ASSIGN_OR_RETURN(const host::PolicyChange change, ChangeOf(flags));
   ASSIGN_OR_RETURN(const auto files, host::SystemFiles::Open(flags.root));
-  host::PolicyListing listing = {.switched_on = host::SwitchedOn(files)};
+  host::PolicyListing listing = {.switched_on = host::SwitchedOn(files),
+                                 .sched_ext = host::RunsSchedExt(files)};
   ASSIGN_OR_RETURN(listing.host_default, host::ReadDefaultPolicy(files));
   if (!flags.host_default.empty()) {
     listing.host_default = change.Apply(std::nullopt, listing.host_default)
@@ -72,8 +74,7 @@ absl::StatusOr<int> Policy(const PolicyFlags& flags) {
       RETURN_IF_ERROR(
           host::WriteVmPolicy(flags.root, row.vm->pid, row.policy.own));
       // The kernel has the last word, but a copy of /proc does not answer.
-      row.policy.effective =
-          host::Effective(listing.WantedBy(row), listing.switched_on);
+      row.policy.effective = listing.Given(listing.WantedBy(row));
       row.policy = host::ReadVmPolicy(files, row.vm->pid).value_or(row.policy);
     }
     listing.rows = {row};

@@ -129,6 +129,10 @@ std::optional<bool> KvmSwitch(const SystemFiles& files,
   return files.Switch("sys/module/kvm/parameters/" + name);
 }
 
+bool RunsSchedExt(const SystemFiles& files) {
+  return files.Line("sys/kernel/sched_ext/state") == "enabled";
+}
+
 std::string WhyNoKvmCounters(const SystemFiles& files) {
   // The folders can still be listed, but their files cannot be opened.
   const std::string lockdown = files.Line("sys/kernel/security/lockdown");

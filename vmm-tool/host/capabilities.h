@@ -23,6 +23,8 @@ std::vector<Capability> Capabilities(const Survey& survey);
 std::optional<bool> KvmSwitch(const SystemFiles& files,
                               const std::string& name);
 
+bool RunsSchedExt(const SystemFiles& files);
+
 // Why KVM's counters in debugfs cannot be read; empty if they can.
 std::string WhyNoKvmCounters(const SystemFiles& files);
 

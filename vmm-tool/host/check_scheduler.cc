@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 
 #include "absl/strings/str_cat.h"
+#include "host/capabilities.h"
 #include "host/checks.h"
 
 namespace pvslice::host {
@@ -23,7 +24,7 @@ bool HasCoreCookie(const Survey& survey, const SurveyedVm& vm) {
 void CheckScheduler(const Survey& survey, Findings& findings) {
   if (!survey.files.Has("sys/module/kvm/parameters/slice_ns")) return;
   const Severity severity = SeverityFor(WaitingVms(survey));
-  if (survey.files.Text("sys/kernel/sched_ext/state") == "enabled") {
+  if (RunsSchedExt(survey.files)) {
     findings.push_back(
         {"sched-ext",
          severity,
@@ -34,6 +35,8 @@ void CheckScheduler(const Survey& survey, Findings& findings) {
              "\" is loaded, which turns grants and borrowed runs off."),
          "Stop that scheduler to get them back."});
   }
+  // The patches that have policies also work under core scheduling.
+  if (ReadDefaultPolicy(survey.files).ok()) return;
   bool core_scheduling =
       Find(survey.counters, "core_sched.force_idle_usec").value_or(0) > 0;
   for (const SurveyedVm& vm : survey.vms) {
@@ -44,8 +47,10 @@ void CheckScheduler(const Survey& survey, Findings& findings) {
         {"core-scheduling",
          severity,
          {},
-         "Core scheduling is in use, which turns grants and borrowed runs off.",
-         "If the guests need not be kept from sharing a core, turn it off "
+         "Core scheduling is in use, which turns grants and borrowed runs off "
+         "in this older set of our patches.",
+         "Install a newer one. Or, if the guests need not be kept from sharing "
+         "a core, turn it off "
          "where they are started, and restart them (libvirt: sched_core = "
          "\"none\" in qemu.conf). Incus and LXD have no such setting."});
   }

@@ -36,6 +36,9 @@ std::vector<std::string> PolicyListing::Notes() const {
     return absl::StrJoin(MechanismNames(mask), ", ");
   };
   std::vector<std::string> notes;
+  if (sched_ext && wanted != 0)
+    notes.emplace_back(
+        "A sched_ext scheduler is loaded, so no VM gets anything.");
   Mechanisms masked = wanted & ~switched_on;
   for (const Mechanism& mechanism : kMechanisms) {
     if ((switched_on & mechanism.bit) != 0) continue;
@@ -59,9 +62,9 @@ std::string PoliciesAsText(const PolicyListing& listing) {
   Table table = {{{"VM", false}, {"PID"}, {"policy", false}}};
   for (const Mechanism& mechanism : kMechanisms)
     table.columns.push_back({mechanism.name, false});
-  table.rows.push_back(
-      WithStates({"(host)", "", "default"}, listing.host_default,
-                 Effective(listing.host_default, listing.switched_on), false));
+  table.rows.push_back(WithStates({"(host)", "", "default"},
+                                  listing.host_default,
+                                  listing.Given(listing.host_default), false));
   for (const PolicyListing::Row& row : listing.rows) {
     table.rows.push_back(WithStates({row.vm->name, absl::StrCat(row.vm->pid),
                                      row.policy.own ? "own" : "default"},

@@ -19,10 +19,15 @@ struct PolicyListing {
 
   Mechanisms host_default = 0;
   Mechanisms switched_on = 0;
+  bool sched_ext = false;  // Under it, no VM gets anything.
   std::vector<Row> rows;
 
   Mechanisms WantedBy(const Row& row) const {
     return row.policy.own.value_or(host_default);
+  }
+  // What a VM with this policy is to get.
+  Mechanisms Given(Mechanisms wanted) const {
+    return sched_ext ? 0 : Effective(wanted, switched_on);
   }
   // A sentence for each reason why something that is chosen does not act.
   std::vector<std::string> Notes() const;
