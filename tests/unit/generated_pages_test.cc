@@ -62,7 +62,7 @@ TEST_F(GeneratedPages, ACellShowsWhatItsFormulaNames) {
                   {"median tuned,host cpu_share", "–, 25%"},
                   {"ratio host", "0.25×"},
                   {"interval stock/host", "4.00× [3.85, 4.04]"},
-                  {"alone host", "~ 1.00×"},
+                  {"alone host", "~ 1.00× [0.93, 1.08]"},
                   {"ratio host/tuned", ""},
                   {"fair host", ""}}) {
     EXPECT_EQ(FigureCell(formula, run, run.cases.at(1)).value(), cell)
