@@ -7,6 +7,7 @@
 #include "base/tree.h"
 #include "experiment/experiment.h"
 #include "experiment/variant.h"
+#include "host/top.h"
 #include "report/tables.h"
 #include "results/metric.h"
 
@@ -117,13 +118,21 @@ std::string MetricTable() {
   return TableAsMarkdown(table);
 }
 
+std::string CounterTable() {
+  Table table = TableOfWords({"counter", "meaning"});
+  for (const host::TopCounter& counter : host::kTopCounters)
+    table.rows.push_back({AsCode(counter.name), counter.help});
+  return TableAsMarkdown(table);
+}
+
 }  // namespace
 
 absl::StatusOr<NamedTexts> ReferenceBlocks(const Path& workloads,
                                            const Path& tool) {
   NamedTexts blocks = {{"workloads", WorkloadTable()},
                        {"settings", SettingTable()},
-                       {"metrics", MetricTable()}};
+                       {"metrics", MetricTable()},
+                       {"counters", CounterTable()}};
   ASSIGN_OR_RETURN(blocks["experiments"], ExperimentTable(workloads));
   ASSIGN_OR_RETURN(blocks["variants"], VariantTable());
   ASSIGN_OR_RETURN(blocks["flags"], OutputOf({.argv = {tool, "--reference"}}));
