@@ -21,6 +21,8 @@ void AddLabFlags(Command& command, const std::string& prefix,
                  "Instructions in a lockstep CPU's turn (default: 2000)");
   command.Option(prefix + "pause-cost", &options->pause_cost,
                  "What PAUSE costs in lockstep, in instructions (default: 10)");
+  command.Flag(prefix + "kernel-pause-only", &options->kernel_pause_only,
+               "Let only a guest's kernel cause PAUSE exits, as on Intel");
   command.Flag(
       prefix + "unpatched",
       [options] { options->kernel = Flavour::Kind::kUnpatched; },

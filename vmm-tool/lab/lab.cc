@@ -93,6 +93,7 @@ absl::Status ValidateForIntel(const LabOptions& options) {
   for (const auto& [flag, given] :
        {std::pair{"--parallel", options.parallel},
         {"--slowdown", options.slowdown != usual.slowdown},
+        {"--kernel-pause-only", options.kernel_pause_only},
         {"--quantum", options.quantum != usual.quantum},
         {"--pause-cost", options.pause_cost != usual.pause_cost}}) {
     if (given) {
@@ -121,13 +122,14 @@ absl::Status ValidateForIntel(const LabOptions& options) {
 
 std::string Describe(const LabOptions& options) {
   if (options.intel) return "Intel, on Bochs";
-  if (!options.parallel) {
-    return absl::StrCat("lockstep, quantum ", options.quantum, ", PAUSE ",
-                        options.pause_cost);
-  }
-  return options.slowdown == 1
-             ? "parallel"
-             : absl::StrCat("parallel, slowdown ", options.slowdown);
+  std::string text = options.parallel
+                         ? "parallel"
+                         : absl::StrCat("lockstep, quantum ", options.quantum,
+                                        ", PAUSE ", options.pause_cost);
+  if (options.slowdown != 1)
+    absl::StrAppend(&text, ", slowdown ", options.slowdown);
+  if (options.kernel_pause_only) text += ", no PAUSE exits in user mode";
+  return text;
 }
 
 }  // namespace
@@ -179,6 +181,8 @@ std::vector<std::string> LabMachine(const LabOptions& options) {
                  {"-icount", absl::StrCat("shift=0,quantum=", options.quantum,
                                           ",pause=", options.pause_cost)});
   }
+  if (options.kernel_pause_only)
+    words.insert(words.end(), {"-global", "x86_64-cpu.x-user-pause-exits=off"});
   if (options.smt) words.insert(words.end(), {"-smp", "threads=2"});
   for (const auto& [tag, folder, writable] : Exports(options)) {
     words.insert(

@@ -21,6 +21,7 @@ struct LabOptions {
   int memory_mib = 2048;
   int quantum = 2000;  // Instructions in a CPU's turn.
   int pause_cost = 10;
+  bool kernel_pause_only = false;  // As on Intel, user mode causes no exits.
   // In parallel mode: the host's clocks run this many times slower than ours.
   int slowdown = 1;
   // The kind of kernel that the host runs, if not the workspace's.

@@ -90,6 +90,25 @@ static bool slice_may_renew(struct rq *rq, struct task_struct *p)
 	       slice_within_share(rq, p, sysctl_sched_base_slice / 2);
 }
 
+/*
+ * Is @rq wanted only by one vCPU of @p's VM and by the threads that carry its I/O?
+ * Boosting those over each other only adds context switches.
+ */
+static bool slice_has_cpu_to_itself(struct rq *rq, struct task_struct *p)
+{
+	int vcpus = !!READ_ONCE(p->slice.client), searched = 0;
+	struct task_struct *other;
+
+	list_for_each_entry(other, &rq->cfs_tasks, se.group_node) {
+		if (other == p)
+			continue;
+		vcpus += !!READ_ONCE(other->slice.client);
+		if (!same_thread_group(p, other) || vcpus > 1 || ++searched > CLAIM_MAX_SEARCH)
+			return false;
+	}
+	return !slice_core_contended(rq);
+}
+
 /* The first task on @rq whose claim may be met. */
 static struct task_struct *slice_first_claim(struct rq *rq)
 {
@@ -105,8 +124,9 @@ static struct task_struct *slice_first_claim(struct rq *rq)
 			slice_drop_claim(p);
 			continue;
 		}
-		/* The core is picked for again when that changes. */
-		if (!slice_core_allows(rq, p)) {
+		/* There is another pick when either changes. */
+		if (!slice_core_allows(rq, p) || (p->slice.reason == SCHED_CLAIM_GIVEN_WORK &&
+						  slice_has_cpu_to_itself(rq, p))) {
 			first_refused = first_refused ?: p;
 			slice_claim_last(rq, p);
 			continue;
@@ -263,7 +283,8 @@ void __slice_enqueue(struct rq *rq, struct task_struct *p, int flags)
 		return;
 
 	/* An idle CPU picks anyway. */
-	if (slice_donor(rq) != p && !is_idle_task(slice_donor(rq)))
+	if (slice_donor(rq) != p && !is_idle_task(slice_donor(rq)) &&
+	    !slice_has_cpu_to_itself(rq, p))
 		slice_hurry(rq);
 }
 
