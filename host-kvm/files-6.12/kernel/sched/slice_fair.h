@@ -94,10 +94,8 @@ static inline bool slice_ahead_by(struct rq *rq, struct task_struct *p, u64 ns)
 
 #ifdef CONFIG_SCHED_CORE
 /* Every CPU in a core's mask takes part in its picks. */
-static inline bool sched_core_sibling(struct rq *rq, struct rq *other)
-{
-	return true;
-}
+#define for_each_core_cpu_wrap(i, rq) \
+	for_each_cpu_wrap(i, cpu_smt_mask((rq)->cpu), (rq)->cpu)
 
 /* As cfs_prio_less(), but is @p more than @ns ahead of @rival? */
 static inline bool slice_ahead_on_core(struct task_struct *p, struct task_struct *rival,

@@ -126,10 +126,14 @@ static bool slice_core_contended(struct rq *rq);
 static struct task_struct *slice_core_loser(struct rq *rq, struct task_struct *p);
 static bool slice_core_allows(struct rq *rq, struct task_struct *p);
 #else
-#define slice_core_mood(rq, passing, boosting)	slice_rq_of(rq)
-#define slice_core_contended(rq)		false
-#define slice_core_loser(rq, p)			NULL
-#define slice_core_allows(rq, p)		true
+static struct slice_rq *slice_core_mood(struct rq *rq, bool *passing, bool *boosting)
+{
+	return slice_rq_of(rq);
+}
+
+static bool slice_core_contended(struct rq *rq) { return false; }
+static struct task_struct *slice_core_loser(struct rq *rq, struct task_struct *p) { return NULL; }
+static bool slice_core_allows(struct rq *rq, struct task_struct *p) { return true; }
 #endif
 
 static bool slice_contended(struct rq *rq)

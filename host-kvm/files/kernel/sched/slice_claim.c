@@ -14,7 +14,7 @@
 #define CLAIM_MIN_NS		(30 * NSEC_PER_USEC)
 /* A VM takes its turns together for this long after it has waited for itself. */
 #define CLAIM_TOGETHER_NS	(32 * NSEC_PER_MSEC)
-/* vCPUs boost each other for this long after I/O, or else until their fees are this high. */
+/* vCPUs boost each other for this long after I/O, or until their fees are this high. */
 #define CLAIM_AFTER_IO_US	(CLAIM_WOKEN_NS / NSEC_PER_USEC)
 #define CLAIM_CHATTER_UTIL	(SCHED_CAPACITY_SCALE / 8)
 /* One pick looks at this many claims. */
@@ -399,6 +399,7 @@ enum sched_slice_borrow sched_slice_claim(struct task_struct *p, enum sched_slic
 {
 	bool running = READ_ONCE(p->on_cpu);
 
+	/* Looked at again under the lock, which this only spares. */
 	if (!READ_ONCE(p->on_rq) || data_race(p->se.sched_delayed))
 		return SCHED_BORROW_NEEDLESS;
 

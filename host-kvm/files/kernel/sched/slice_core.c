@@ -12,10 +12,6 @@
  * patience, since a bias on one of them can stop the tasks of all.
  */
 
-#define for_each_slice_sibling(cpu, rq, first)				\
-	for_each_cpu_wrap(cpu, cpu_smt_mask(cpu_of(rq)), cpu_of(first))	\
-		if (sched_core_sibling(rq, cpu_rq(cpu)))
-
 /* Runqueues are searched for a cookie this far. */
 #define CORE_MAX_SEARCH		16
 
@@ -27,7 +23,7 @@ static struct slice_rq *slice_core_mood(struct rq *rq, bool *passing, bool *boos
 	if (!sched_core_enabled(rq))
 		return slice_rq_of(rq);
 
-	for_each_slice_sibling(cpu, rq, rq) {
+	for_each_core_cpu_wrap(cpu, rq) {
 		*passing |= slice_rq_of(cpu_rq(cpu))->passing;
 		*boosting |= slice_rq_of(cpu_rq(cpu))->boosting;
 	}
@@ -48,7 +44,7 @@ static bool slice_core_contended(struct rq *rq)
 	if (!sched_core_enabled(rq) || !p)
 		return false;
 
-	for_each_slice_sibling(cpu, rq, rq) {
+	for_each_core_cpu_wrap(cpu, rq) {
 		other = slice_any_task(cpu_rq(cpu));
 		if (cpu_rq(cpu)->nr_running > 1 || (other && other->core_cookie != p->core_cookie))
 			return true;
@@ -128,7 +124,7 @@ static struct rq *slice_core_first(struct rq *rq)
 	struct slice_rq *sr;
 	int cpu;
 
-	for_each_slice_sibling(cpu, rq, rq) {
+	for_each_core_cpu_wrap(cpu, rq) {
 		last = cpu_rq(cpu);
 		sr = slice_rq_of(last);
 		if (sr->bias && ktime_before(ktime_get(), sr->expires))
@@ -185,7 +181,7 @@ struct task_struct *__slice_core_pick(struct rq *rq, struct task_struct *max, bo
 	struct task_struct *biased;
 	int cpu;
 
-	for_each_slice_sibling(cpu, rq, first) {
+	for_each_core_cpu_wrap(cpu, first) {
 		biased = slice_core_choose(cpu_rq(cpu), max, stays, forced_idle);
 		if (biased && !stays) {
 			max = biased;

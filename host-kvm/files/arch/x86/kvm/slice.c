@@ -67,8 +67,9 @@ static bool kvm_slice_exposed(struct kvm_vcpu *vcpu)
 void kvm_slice_check_memslot(struct kvm_memory_slot *slot)
 {
 	unsigned long end = slot->userspace_addr + (slot->npages << PAGE_SHIFT);
-	VMA_ITERATOR(vmi, current->mm, slot->userspace_addr);
 	struct vm_area_struct *vma;
+
+	VMA_ITERATOR(vmi, current->mm, slot->userspace_addr);
 
 	mmap_read_lock(current->mm);
 	for_each_vma_range(vmi, vma, end)

@@ -94,8 +94,7 @@ static inline void kvm_slice_exit_done(struct kvm_vcpu *vcpu)
 
 #else
 
-#define kvm_slice_offer(mechanism)	do { } while (0)
-
+static inline void kvm_slice_offer(unsigned int mechanism) { }
 static inline void kvm_slice_vcpu_create(struct kvm_vcpu *vcpu) { }
 static inline void kvm_slice_vcpu_destroy(struct kvm_vcpu *vcpu) { }
 static inline void kvm_slice_run_begin(struct kvm_vcpu *vcpu) { }

@@ -13,7 +13,8 @@ static void choose_cpus(void)
 	char path[PATH_MAX];
 	FILE *list;
 
-	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%d/topology/core_cpus_list", first);
+	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%d/topology/core_cpus_list",
+		 first);
 	list = fopen(path, "r");
 	SKIP_UNLESS(list && fscanf(list, "%*d%*c%d", &sibling) == 1, "there is no SMT");
 	fclose(list);

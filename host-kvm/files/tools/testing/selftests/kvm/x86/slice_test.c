@@ -129,10 +129,15 @@ static void test_grant_expires_and_backs_off(void)
 	finish(&t);
 }
 
-/* Runs @vcpu, or else a hog, whose short slice would keep the vCPU from getting ahead. */
+/*
+ * Runs @vcpu, or else a hog, whose short slice would keep the vCPU from getting
+ * ahead.  With an equal one, whichever ran second would end every turn level.
+ */
 static void *run_with_a_long_slice(void *vcpu)
 {
-	struct urgency long_slice = { .size = sizeof(long_slice), .runtime = 30000000 };
+	struct urgency long_slice = {
+		.size = sizeof(long_slice), .runtime = vcpu ? 30000000 : 40000000,
+	};
 
 	TEST_ASSERT_EQ(syscall(SYS_sched_setattr, 0, &long_slice, 0), 0);
 	return vcpu ? run_vcpu(vcpu) : run_hog(NULL);
