@@ -12,10 +12,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <fstream>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <thread>
 #include <vector>
@@ -79,12 +81,15 @@ int HostGrants(volatile pvslice_control* control, int enough) {
   return grants;
 }
 
-// Registers a page of its own, with extensions on.
-pvslice_control* RegisterPage(int sharing = MAP_PRIVATE) {
-  char* page = static_cast<char*>(mmap(nullptr, 4096, PROT_READ | PROT_WRITE,
-                                       sharing | MAP_ANONYMOUS, -1, 0));
+// Registers the page, with extensions on.
+pvslice_control* Register(char* page) {
   if (syscall(SYS_rseq, page, 64, kDefaultOn, kSignature) != 0) _exit(100);
   return reinterpret_cast<pvslice_control*>(page + kControlOffset);
+}
+
+pvslice_control* RegisterPage(int sharing = MAP_PRIVATE) {
+  return Register(static_cast<char*>(mmap(nullptr, 4096, PROT_READ | PROT_WRITE,
+                                          sharing | MAP_ANONYMOUS, -1, 0)));
 }
 
 TEST(PassThrough, UnchangedProgramIsGrantedAndYields) {
@@ -112,37 +117,39 @@ uint64_t FrameOf(const void* address) {
   return entry & kFrameBits;
 }
 
-// Leaves `page` among free ones, and compacts memory. Did that move it?
-bool CompactionMoves(void* (*make_page)(), void** page) {
-  constexpr size_t kPadding = 8 << 20;
-  const auto pad = [] {
-    return mmap(nullptr, kPadding, PROT_READ | PROT_WRITE,
-                MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
-  };
-  void* before = pad();
-  *page = make_page();
-  munmap(pad(), kPadding);
-  munmap(before, kPadding);
-  const uint64_t frame = FrameOf(*page);
-  std::ofstream("/proc/sys/vm/compact_memory") << 1 << std::flush;
-  return FrameOf(*page) != frame;
+// Two pages low in memory, with free ones above: compaction will want them.
+std::array<char*, 2> LowPages() {
+  constexpr size_t kPage = 4096;
+  constexpr size_t kPages = 8192;
+  char* all = static_cast<char*>(
+      mmap(nullptr, kPages * kPage, PROT_READ | PROT_WRITE,
+           MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0));
+  std::map<uint64_t, char*> by_frame;
+  for (size_t i = 0; i < kPages; ++i)
+    by_frame[FrameOf(all + i * kPage)] = all + i * kPage;
+  auto page = by_frame.begin();
+  const std::array<char*, 2> low = {page++->second, page++->second};
+  // Compaction fills holes, and leaves wholly free blocks alone.
+  for (; page != by_frame.end(); ++page) {
+    if (page->first % 2 == 0) madvise(page->second, kPage, MADV_DONTNEED);
+  }
+  return low;
 }
 
 TEST(PassThrough, WordStaysPutWhenMemoryIsCompacted) {
-  void* page = nullptr;
-  EXPECT_TRUE(CompactionMoves(
-      [] {
-        return mmap(nullptr, 4096, PROT_READ | PROT_WRITE,
-                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
-      },
-      &page));
-  EXPECT_EQ(
-      InChild([&] {
-        if (CompactionMoves([]() -> void* { return RegisterPage(); }, &page))
-          return 50;
-        return HostGrants(static_cast<pvslice_control*>(page), 5);
-      }),
-      5);
+  constexpr int kNothingMoved = 50;
+  constexpr int kOursMoved = 51;
+  EXPECT_EQ(InChild([] {
+              const auto [ours, other] = LowPages();
+              pvslice_control* control = Register(ours);
+              const uint64_t our_frame = FrameOf(ours);
+              const uint64_t other_frame = FrameOf(other);
+              std::ofstream("/proc/sys/vm/compact_memory") << 1 << std::flush;
+              if (FrameOf(other) == other_frame) return kNothingMoved;
+              if (FrameOf(ours) != our_frame) return kOursMoved;
+              return HostGrants(control, 5);
+            }),
+            5);
 }
 
 TEST(PassThrough, PageIsReleasedByExitExecAndDisabling) {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Wake boost: tells the scheduler which preempted vCPU has been given work.
+ * Wake boost: tells the scheduler which waiting vCPU has been given work.
  *
  * A wake-up needs nothing from here.  The scheduler sees it in any thread of the
  * process, whether an interrupt was injected or posted.
@@ -12,7 +12,7 @@
 KVM_SLICE_SWITCH(wake_boost, SCHED_SLICE_WAKE_BOOST,
 		 "Run a VM's threads as soon as they have work (needs ranked_yield)");
 
-/* An interrupt has been delivered to @vcpu, which is preempted.  Any context. */
+/* An interrupt is about to reach @vcpu, which is waiting for a CPU.  Any context. */
 void __kvm_boost_interrupted(struct kvm_vcpu *vcpu)
 {
 	bool repeated;

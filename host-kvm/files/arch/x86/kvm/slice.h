@@ -67,7 +67,8 @@ void __kvm_boost_interrupted(struct kvm_vcpu *vcpu);
 
 static inline void kvm_boost_interrupted(struct kvm_vcpu *vcpu)
 {
-	if (READ_ONCE(vcpu->preempted))
+	/* Preempted, or woken earlier and not yet run.  A wake-up needs no help. */
+	if (READ_ONCE(vcpu->ready))
 		__kvm_boost_interrupted(vcpu);
 }
 
