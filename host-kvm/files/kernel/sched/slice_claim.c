@@ -252,16 +252,17 @@ static void slice_hurry(struct rq *rq)
 static bool slice_wakes_to_work(struct task_struct *p)
 {
 	struct sched_slice_group *group = slice_group(p);
-	u32 now = ktime_to_us(ktime_get());
+	s32 since_io;
 
 	if (!READ_ONCE(p->slice.client)) {
-		WRITE_ONCE(group->io_at, now);
+		WRITE_ONCE(group->io_at, (u32)ktime_to_us(ktime_get()));
 		return true;
 	}
+	if (!in_task() || !current->slice.client || !same_thread_group(current, p))
+		return true;
 
-	return !in_task() || !current->slice.client || !same_thread_group(current, p) ||
-	       abs((s32)(now - READ_ONCE(group->io_at))) <= CLAIM_AFTER_IO_US ||
-	       slice_fee_util(p) < CLAIM_CHATTER_UTIL;
+	since_io = (u32)ktime_to_us(ktime_get()) - READ_ONCE(group->io_at);
+	return abs(since_io) <= CLAIM_AFTER_IO_US || slice_fee_util(p) < CLAIM_CHATTER_UTIL;
 }
 
 void __slice_enqueue(struct rq *rq, struct task_struct *p, int flags)

@@ -309,7 +309,8 @@ void __kvm_slice_exit_done(struct kvm_vcpu *vcpu)
 {
 	struct kvm_vcpu_slice *slice = &vcpu->arch.slice;
 
-	if (kvm_yield_may_be_waiting(vcpu) && !slice->named)
+	if (kvm_yield_may_be_waiting(vcpu) && !slice->named &&
+	    kvm_slice_gets(vcpu, SCHED_SLICE_YIELD))
 		slice->named = kvm_slice_peek(vcpu).waiting_for;
 	if (!slice->gives_back)
 		return;

@@ -259,7 +259,8 @@ void __kvm_yield_exit_done(struct kvm_vcpu *me)
 {
 	struct kvm_vcpu_slice *slice = &me->arch.slice;
 	struct yield y = { .me = me, .wait = slice->wait, .switches = current->nivcsw };
-	struct kvm_vcpu *named = slice->named ? vcpu_by_apic_id(me->kvm, slice->named - 1) : NULL;
+	u32 name = slice->named;
+	struct kvm_vcpu *named;
 
 	WRITE_ONCE(slice->spinning, y.wait);
 	slice->wait = 0;
@@ -273,6 +274,7 @@ void __kvm_yield_exit_done(struct kvm_vcpu *me)
 		me->arch.at_instruction_boundary = true;
 	me->stat.ranked_yield_attempts++;
 
+	named = name ? vcpu_by_apic_id(me->kvm, name - 1) : NULL;
 	if (named && named != me)
 		add_candidate(&y, named, RANK_NAMED);
 	if (!(y.wait & KVM_WAIT_FOR_NAMED))
