@@ -76,8 +76,12 @@ TEST_P(Selftests, WakeBoostAndCoStart) {
   // As 7.3 has it. A turn that lasts until the tick can take a busy vCPU past
   // its limit, and it is then rightly refused.
   ASSERT_OK(WriteFile("/sys/kernel/debug/sched/features", "HRTICK"));
-  EXPECT_THAT(Passed({"wake_boost_test"}),
-              HasSubstr("waiting_vcpus_run_together"));
+  // Two cases need a VM's share of the whole host, which 6.12 does not compare.
+  const bool compares = GetParam() == kLinuxSeries[0];
+  const ProcessResult on = Selftest({"wake_boost_test"});
+  EXPECT_EQ(on.exit_status, compares ? 0 : 4) << on.output << on.error;
+  EXPECT_THAT(on.output, HasSubstr(compares ? "fail:0 xfail:0 xpass:0 skip:0"
+                                            : "fail:0 xfail:0 xpass:0 skip:2"));
 
   const Path switches = "/sys/module/kvm/parameters";
   const auto failure = [](const char* name) {

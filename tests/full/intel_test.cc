@@ -99,7 +99,9 @@ TEST_P(IntelSelftests, WakeBoostAndCoStart) {
   // As 7.3 has it. A turn that lasts until the tick can take a busy vCPU past
   // its limit, and it is then rightly refused.
   ASSERT_OK(WriteFile("/sys/kernel/debug/sched/features", "HRTICK"));
-  ExpectPass("wake_boost_test");
+  // Two cases need a VM's share of the whole host, which 6.12 does not compare.
+  ExpectPass("wake_boost_test",
+             /*skips=*/GetParam() == kLinuxSeries[0] ? 0 : 2);
 }
 
 INSTANTIATE_FOR_EACH_SERIES(IntelSelftests);

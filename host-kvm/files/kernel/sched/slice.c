@@ -34,6 +34,8 @@
 /* The most patience that a CPU saves up, and what a displacement takes of it. */
 #define SLICE_PATIENCE_NS	(3 * NSEC_PER_MSEC)
 #define SLICE_DISPLACE_NS	(100 * NSEC_PER_USEC)
+/* The most that it sets aside beyond that, for a burst of work. */
+#define SLICE_RESERVE_NS	(16 * NSEC_PER_MSEC)
 
 enum slice_bias { SLICE_NONE, SLICE_GRANT, SLICE_BORROW };
 
@@ -47,7 +49,8 @@ enum slice_bias { SLICE_NONE, SLICE_GRANT, SLICE_BORROW };
  * @expires: when it ends; never moved later
  * @claims: the queued tasks that ask for a borrowed run, in their order
  * @patience: see slice_settle()
- * @settled_at: the rq clock when @patience was right
+ * @reserve: likewise
+ * @settled_at: the rq clock when those were right
  * @passing: @biased is running in place of the fair class's pick
  * @boosting: @biased is on a borrowed run other than its VM's turn
  * @displaced: @biased took the CPU from a running task, and owes the fee for that
@@ -67,6 +70,7 @@ struct slice_rq {
 	ktime_t			expires;
 	struct list_head	claims;
 	s64			patience;
+	s64			reserve;
 	u64			settled_at;
 	bool			passing;
 	bool			boosting;
@@ -157,19 +161,28 @@ static void slice_spread(struct task_struct *p) { }
  * borrowed run starts without any, so ordinary picks get a third of the CPU at
  * least, wait for twice SLICE_PATIENCE_NS and one run at most, and on average run
  * for SLICE_DISPLACE_NS or more between displacements.
+ *
+ * Patience above the most goes into a reserve.  While that lasts, it pays for any
+ * debt but that of one displacement, so ordinary picks get SLICE_DISPLACE_NS after
+ * each run, and a server gets through a burst.  The third is then an average over
+ * a longer time; the other two bounds stay as they are.
  */
 static s64 slice_settle(struct rq *rq, s64 cost)
 {
 	bool passing = slice_rq_of(rq)->passing, boosting = slice_rq_of(rq)->boosting;
 	struct slice_rq *sr = slice_core_mood(rq, &passing, &boosting);
-	s64 elapsed = rq_clock(rq) - sr->settled_at;
+	s64 elapsed = rq_clock(rq) - sr->settled_at, saved;
 
 	sr->settled_at = rq_clock(rq);
 	if (passing)
 		sr->patience -= elapsed / 2;
 	else if (!boosting)
-		sr->patience = min_t(s64, sr->patience + elapsed, SLICE_PATIENCE_NS);
-	sr->patience -= cost;
+		sr->patience += elapsed;
+
+	saved = sr->patience - clamp_t(s64, sr->patience, -SLICE_DISPLACE_NS, SLICE_PATIENCE_NS);
+	saved = max(saved, -sr->reserve);
+	sr->reserve = min_t(s64, sr->reserve + saved, SLICE_RESERVE_NS);
+	sr->patience -= saved + cost;
 	return sr->patience;
 }
 
@@ -363,6 +376,8 @@ static struct task_struct *slice_override(struct rq *rq, struct task_struct *nat
 	if (!slice_contended(rq))
 		return natural;
 
+	if (preempted && natural != prev)
+		slice_keep_serving(rq, prev);
 	claimant = slice_first_claim(rq);
 	displaces = claimant && slice_displaces(rq, claimant, preempted);
 	if (claimant && slice_must_wait(rq, claimant, natural, !yielded || natural != prev,

@@ -13,6 +13,7 @@
 #define CGROUP_THEIRS	CGROUP_ROOT "/wake_boost_test_neighbour"
 
 #define MEASURE_US	600000
+#define LONG_WORK	400000
 
 static void test_woken_vcpu_runs_at_once(void)
 {
@@ -81,7 +82,27 @@ static void test_io_thread_runs_at_once(void)
 	close(doorbell);
 }
 
-/* Works for @work instructions at a time, and sleeps for a moment in between. */
+/**
+ * struct habits - of a VM of two vCPUs, and of its neighbour
+ * @napping: how many vCPUs run, all on the neighbour's CPU
+ * @work: how many instructions each runs between exits
+ * @burst_ns: after this much CPU time it sleeps, at the next exit
+ * @nap_us: for how long
+ * @has_io: an I/O thread wakes every few milliseconds, on another CPU
+ * @wide: the neighbour's cgroup keeps the third CPU busy too
+ */
+static struct habits {
+	int napping;
+	int work;
+	s64 burst_ns;
+	int nap_us;
+	bool has_io;
+	bool wide;
+} habits;
+
+/* The CPU time of the bursts that have ended, and how long they took. */
+static s64 bursts_ran_ns, bursts_took_ns;
+
 static void guest_naps(int work)
 {
 	while (!READ_ONCE(stop)) {
@@ -94,11 +115,29 @@ static void guest_naps(int work)
 
 static void *run_napping(void *vcpu)
 {
+	s64 began = now_ns(), used = 0, ran;
 	struct ucall uc;
 
 	prctl(PR_SET_TIMERSLACK, 1);
-	for (vcpu_run(vcpu); get_ucall(vcpu, &uc) == UCALL_SYNC; vcpu_run(vcpu))
-		usleep(100);
+	for (vcpu_run(vcpu); get_ucall(vcpu, &uc) == UCALL_SYNC; vcpu_run(vcpu)) {
+		if (habits.burst_ns) {
+			ran = clock_ns(CLOCK_THREAD_CPUTIME_ID) - used;
+			if (ran < habits.burst_ns)
+				continue;
+			used += ran;
+			bursts_ran_ns += ran;
+			bursts_took_ns += now_ns() - began;
+			began = now_ns() + habits.nap_us * 1000LL;
+		}
+		usleep(habits.nap_us);
+	}
+	return NULL;
+}
+
+static void *run_waking(void *unused)
+{
+	while (!READ_ONCE(stop))
+		usleep(3000);
 	return NULL;
 }
 
@@ -132,11 +171,8 @@ static void join(const char *cgroup, pid_t process)
 	write_file(cgroup, "cgroup.procs", text);
 }
 
-/*
- * What a neighbour suffers beside a VM of two vCPUs, of which @napping nap on its
- * CPU.  Each has a cgroup, and if @wide the neighbour's has the third CPU too.
- */
-static struct suffering beside_naps(int napping, int work, bool wide)
+/* What a neighbour suffers beside a VM.  Each has a cgroup. */
+static struct suffering beside(struct habits given)
 {
 	struct suffering result;
 	pid_t neighbours[2];
@@ -145,23 +181,26 @@ static struct suffering beside_naps(int napping, int work, bool wide)
 	s64 start;
 	int i;
 
+	habits = given;
 	suffered = mmap(NULL, sizeof(*suffered), PROT_READ | PROT_WRITE,
 			MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	write_file(CGROUP_ROOT, "cgroup.subtree_control", "+cpu");
 	TEST_ASSERT(!mkdir(CGROUP_OURS, 0755) || errno == EEXIST, "Cannot make a cgroup");
 	TEST_ASSERT(!mkdir(CGROUP_THEIRS, 0755) || errno == EEXIST, "Cannot make a cgroup");
 	join(CGROUP_THEIRS, 0);
-	for (i = 0; i <= wide; i++)
+	for (i = 0; i <= habits.wide; i++)
 		neighbours[i] = fork_on(1 + i, i ? burn : watch_own_waits);
 	join(CGROUP_OURS, 0);
 
 	slice_vm_create(&t, 2, guest_naps, false);
 	for (i = 0; i < 2; i++) {
-		vcpu_args_set(t.vcpus[i], 1, work);
+		vcpu_args_set(t.vcpus[i], 1, habits.work);
 		run_vcpu(t.vcpus[i]);
 	}
-	for (i = 0; i < napping; i++)
+	for (i = 0; i < habits.napping; i++)
 		start_on(&t, 1, run_napping, t.vcpus[i]);
+	if (habits.has_io)
+		start_on(&t, 0, run_waking, NULL);
 	usleep(100000);
 
 	clock_getcpuclockid(neighbours[0], &clock);
@@ -175,7 +214,7 @@ static struct suffering beside_naps(int napping, int work, bool wide)
 	result.displacements = READ_ONCE(suffered->displacements) - result.displacements;
 	result.longest_wait_ns = READ_ONCE(suffered->longest_wait_ns);
 
-	for (i = 0; i <= wide; i++)
+	for (i = 0; i <= habits.wide; i++)
 		end_process(neighbours[i]);
 	TEST_ASSERT(vcpu_get_stat(t.vcpus[0], io_thread_boosts), "No boost was counted");
 	finish(&t);
@@ -188,7 +227,7 @@ static struct suffering beside_naps(int napping, int work, bool wide)
 
 static void test_waking_gains_nothing_from_a_narrow_neighbour(void)
 {
-	double left = beside_naps(1, 400000, false).percent;
+	double left = beside((struct habits){ 1, LONG_WORK, .nap_us = 100 }).percent;
 
 	TEST_ASSERT(left >= 49, "The neighbour got %.1f%% where its share is 50%%", left);
 }
@@ -199,7 +238,8 @@ static void test_waking_gains_nothing_from_a_narrow_neighbour(void)
  */
 static void test_idle_vcpus_lend_their_share_within_bounds(void)
 {
-	struct suffering seen = beside_naps(1, 400000, true);
+	struct suffering seen = beside((struct habits){ 1, LONG_WORK, .nap_us = 100,
+							.wide = true });
 
 	TEST_ASSERT(seen.percent < 45, "The neighbour kept %.1f%% of the CPU", seen.percent);
 	TEST_ASSERT(seen.percent > 30 && seen.longest_wait_ns < 10000000,
@@ -209,12 +249,49 @@ static void test_idle_vcpus_lend_their_share_within_bounds(void)
 
 static void test_neighbour_is_displaced_only_so_often(void)
 {
-	struct suffering seen = beside_naps(2, 0, true);
+	struct suffering seen = beside((struct habits){ 2, .nap_us = 100, .wide = true });
 
 	/* The bound is 100 us, but some of the time between goes to interrupts. */
 	TEST_ASSERT(seen.displacements && seen.ran_ns / seen.displacements >= 90000,
 		    "It was displaced %ld times in %lld ns", seen.displacements,
 		    (long long)seen.ran_ns);
+}
+
+static void require_share_of_the_host(void)
+{
+	SKIP_UNLESS(!access("/sys/kernel/debug/sched/cgroup_mode", F_OK),
+		    "shares are only compared within a CPU");
+}
+
+/* The vCPU neither sleeps nor is interrupted, so only its VM's I/O speaks for it. */
+static void test_backlogged_vcpu_keeps_its_boost(void)
+{
+	struct habits busy = { 1, 10 * LONG_WORK, .burst_ns = INT64_MAX, .wide = true };
+	double left;
+
+	require_share_of_the_host();
+	left = beside(busy).percent;
+	/* Our own wake-up, as the measurement begins, counts as I/O. */
+	TEST_ASSERT(left >= 47, "Without I/O, the neighbour got %.1f%% of the CPU", left);
+
+	busy.has_io = true;
+	left = beside(busy).percent;
+	TEST_ASSERT(left < 45, "The neighbour kept %.1f%% of the CPU", left);
+	TEST_ASSERT(left > 30, "The neighbour got only %.1f%% of the CPU", left);
+}
+
+/* With patience alone, it would have two thirds of the CPU for most of a burst. */
+static void test_burst_draws_on_the_reserve(void)
+{
+	struct suffering seen;
+
+	require_share_of_the_host();
+	seen = beside((struct habits){ 1, 10 * LONG_WORK, .burst_ns = 20000000, .nap_us = 60000,
+				       .has_io = true, .wide = true });
+	TEST_ASSERT(bursts_took_ns < bursts_ran_ns * 130 / 100, "Bursts of %lld ns took %lld ns",
+		    (long long)bursts_ran_ns, (long long)bursts_took_ns);
+	TEST_ASSERT(seen.longest_wait_ns < 10000000, "The neighbour waited for up to %lld ns",
+		    (long long)seen.longest_wait_ns);
 }
 
 static u64 arrivals[3];
@@ -337,6 +414,8 @@ static const struct slice_case cases[] = {
 	{ "idle_vcpus_lend_their_share_within_bounds",
 	  test_idle_vcpus_lend_their_share_within_bounds },
 	{ "neighbour_is_displaced_only_so_often", test_neighbour_is_displaced_only_so_often },
+	{ "backlogged_vcpu_keeps_its_boost", test_backlogged_vcpu_keeps_its_boost },
+	{ "burst_draws_on_the_reserve", test_burst_draws_on_the_reserve },
 	{ "waiting_vcpus_run_together", test_waiting_vcpus_run_together },
 	{ "neighbours_turn_gives_way", test_neighbours_turn_gives_way },
 };
