@@ -58,6 +58,49 @@ TEST_F(SlowRuns, DbenchRoundsUpToItsNextReport) {
   EXPECT_GT(sample.metrics.at("throughput"), 0);
 }
 
+TEST_F(SlowRuns, StallSeesANeighboursTurn) {
+  const auto longest = [&](const std::string& load) {
+    const Path out = scratch() / load;
+    const ProcessResult result =
+        RunTool({"run", "stall", "--lab", "--host-cpus=1", "--runs=1",
+                 "--time=30ms", "--set", "load=" + load, "--out", out});
+    EXPECT_EQ(result.exit_status, 0) << result.error;
+    return ReadResults(out).value().samples.at(0).metrics.at("longest_stall");
+  };
+  // The base slice is 700 µs on a host of one CPU.
+  EXPECT_LT(longest("1x"), 500);
+  EXPECT_GT(longest("2x"), 700);
+}
+
+TEST_F(SlowRuns, EachKindOfNeighbourBehavesAsItsNameSays) {
+  const Path file = Write("neighbours.toml", R"(
+      workload = "locks"
+      variants = ["stock"]
+      host_cpus = 1
+      cpus = 1
+      load = "2x"
+      runs = 1
+      warmup = "10ms"
+      time = "60ms"
+      matrix.neighbour = ["wake", "copy"])");
+  const ProcessResult result =
+      RunTool({"run", file, "--lab", "--out", scratch() / "out"});
+  ASSERT_EQ(result.exit_status, 0) << result.error;
+  ASSERT_OK_AND_ASSIGN(const Results results, ReadResults(scratch() / "out"));
+  std::map<std::string, std::map<std::string, double>> beside;
+  for (const Sample& sample : results.samples)
+    beside[sample.case_name] = sample.metrics;
+
+  const auto& wake = beside.at("2x/neighbour=wake");
+  EXPECT_LT(wake.at("neighbour_cpu_share"), 35);
+  EXPECT_GT(wake.at("neighbour_wakeup_p99"), 0);
+  const auto& copy = beside.at("2x/neighbour=copy");
+  EXPECT_NEAR(copy.at("neighbour_cpu_share"), 50, 5);
+  EXPECT_NEAR(copy.at("neighbour_throughput_per_cpu_second") /
+                  (copy.at("throughput") / copy.at("cpus_used")),
+              1, 0.2);
+}
+
 TEST_F(SlowRuns, SuiteReportsAndKeepsWhatItHas) {
   const std::vector<std::string> arguments = {
       "suite",  "--lab", "--only", "ipi-pause-20",

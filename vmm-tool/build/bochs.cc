@@ -26,7 +26,7 @@ constexpr std::array<Firmware, 4> kBochsFirmware = {
 
 absl::Status CompileBochs(const Workspace& workspace, const Upstream& upstream,
                           const std::vector<std::string>& configure,
-                          const Path& out) {
+                          const std::string& digest, const Path& out) {
   if (!OutputOf({.argv = {"g++", "--version"}}).ok())
     return CannotRunHere("building Bochs needs Debian's package g++");
   ASSIGN_OR_RETURN(const WorkTree work,
@@ -36,13 +36,11 @@ absl::Status CompileBochs(const Workspace& workspace, const Upstream& upstream,
   workspace.UseCompilerCache(work.folder, &spec);
   // Its makefiles list dependencies by hand, and miss some. The compiler's
   // cache makes a fresh start cheap.
-  ASSIGN_OR_RETURN(Digest wanted, PatchedDigest(workspace, upstream));
-  wanted.Add(absl::StrJoin(configure, " "));
-  if (ReadFile(objects / "configured").value_or("") != wanted.hex()) {
+  if (ReadFile(objects / "configured").value_or("") != digest) {
     RETURN_IF_ERROR(RemoveTree(objects));
     RETURN_IF_ERROR(MakeDirectories(objects));
     RETURN_IF_ERROR(workspace.Step("configuring bochs", spec));
-    RETURN_IF_ERROR(WriteFile(objects / "configured", wanted.hex()));
+    RETURN_IF_ERROR(WriteFile(objects / "configured", digest));
   }
   spec.argv = {"make", JobsFlag(), "bochs"};
   RETURN_IF_ERROR(workspace.Step("building bochs", spec));
@@ -75,6 +73,7 @@ absl::StatusOr<Path> BuildBochs(const Workspace& workspace) {
   const std::string& suite = upstream.package.suite;
   ASSIGN_OR_RETURN(Digest inputs, PatchedDigest(workspace, upstream));
   inputs.Add(absl::StrJoin(configure, " "));
+  const std::string compiled = inputs.hex();
   for (const auto& [package, file] : kBochsFirmware) {
     ASSIGN_OR_RETURN(const Path deb, Download(workspace, {package, suite}));
     inputs.Add(deb.filename().string());
@@ -86,7 +85,7 @@ absl::StatusOr<Path> BuildBochs(const Workspace& workspace) {
       RETURN_IF_ERROR(
           CopyFile(root.path() / file, out / Path(file).filename()));
     }
-    return CompileBochs(workspace, upstream, configure, out);
+    return CompileBochs(workspace, upstream, configure, compiled, out);
   });
 }
 

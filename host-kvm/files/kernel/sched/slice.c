@@ -18,6 +18,7 @@
  *  - Is it within its share?  See slice_share.c.
  *  - Can those that it passes afford to wait?  See slice_settle().
  */
+#include <linux/debugfs.h>
 #include <linux/hash.h>
 #include <linux/sched/slice.h>
 

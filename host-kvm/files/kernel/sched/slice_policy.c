@@ -137,3 +137,18 @@ unsigned int sched_slice_policy(struct task_struct *p)
 	return slice_policy(p);
 }
 EXPORT_SYMBOL_FOR_KVM(sched_slice_policy);
+
+/* <debugfs>/sched_slice_used takes the same patched branch as the hooks do. */
+static int slice_used_get(void *unused, u64 *value)
+{
+	*value = slice_used();
+	return 0;
+}
+DEFINE_DEBUGFS_ATTRIBUTE(slice_used_fops, slice_used_get, NULL, "%llu\n");
+
+static int __init slice_debugfs_init(void)
+{
+	debugfs_create_file_unsafe("sched_slice_used", 0444, NULL, NULL, &slice_used_fops);
+	return 0;
+}
+late_initcall(slice_debugfs_init);

@@ -1,12 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Times how long futex_wake() holds a hash bucket, preemption by the host
- * included.  Writing 1 to <debugfs>/futex_hold starts afresh and 0 stops;
+ * Two files that show what the section around a wake_q does.
+ *
+ * <debugfs>/futex_hold times how long futex_wake() holds a hash bucket,
+ * preemption by the host included.  Writing 1 starts afresh and 0 stops;
  * reading gives the count, and the total and the longest in nanoseconds.
+ *
+ * <debugfs>/wake_q_depths gives the depth that the host sees once a task is on
+ * a wake_q, after the waker has been off its CPU, and after the wake-up.
  */
 #include <linux/debugfs.h>
 #include <linux/percpu.h>
+#include <linux/pv_slice.h>
 #include <linux/pv_slice_debug.h>
+#include <linux/sched/wake_q.h>
 #include <linux/seq_file.h>
 
 struct futex_hold {
@@ -64,9 +71,25 @@ static ssize_t futex_hold_write(struct file *file, const char __user *text,
 }
 DEFINE_SHOW_STORE_ATTRIBUTE(futex_hold);
 
-static int __init futex_hold_init(void)
+static int wake_q_depths_show(struct seq_file *m, void *unused)
 {
+	DEFINE_WAKE_Q(queue);
+	u32 queued, resumed;
+
+	wake_q_add(&queue, current);
+	queued = this_cpu_read(pv_slice.depth);
+	schedule_timeout_uninterruptible(1);
+	resumed = this_cpu_read(pv_slice.depth);
+	wake_up_q(&queue);
+	seq_printf(m, "%u %u %u\n", queued, resumed, this_cpu_read(pv_slice.depth));
+	return 0;
+}
+DEFINE_SHOW_ATTRIBUTE(wake_q_depths);
+
+static int __init pv_slice_stats_init(void)
+{
+	debugfs_create_file("wake_q_depths", 0400, NULL, NULL, &wake_q_depths_fops);
 	debugfs_create_file("futex_hold", 0600, NULL, NULL, &futex_hold_fops);
 	return 0;
 }
-late_initcall(futex_hold_init);
+late_initcall(pv_slice_stats_init);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* /proc/PID/sched_slice.  Needs every switch on, PAUSE exits, two CPUs and root. */
+/* /proc/PID/sched_slice.  Needs every switch on, PAUSE exits, two CPUs, root and no other VM. */
 #include "slice.h"
 
 #define PARAMETERS	"/sys/module/kvm/parameters"
@@ -116,7 +116,32 @@ static void test_only_the_operator_chooses(void)
 	expect_file("default", 0);
 }
 
-/* With no other VM, each round patches the scheduler's hooks out and in again. */
+static bool hooks_are_in(void)
+{
+	int fd = open("/sys/kernel/debug/sched_slice_used", O_RDONLY);
+	char digit;
+
+	SKIP_UNLESS(fd >= 0, "there is no debugfs");
+	TEST_ASSERT_EQ(read(fd, &digit, 1), 1);
+	close(fd);
+	return digit == '1';
+}
+
+static void test_hooks_are_in_only_while_a_vm_uses_them(void)
+{
+	struct slice_vm t;
+
+	TEST_ASSERT(!hooks_are_in(), "They are in without a VM");
+	slice_vm_create(&t, 1, guest_busy, false);
+	TEST_ASSERT(hooks_are_in(), "They are out though a VM needs them");
+	choose("0");
+	TEST_ASSERT(!hooks_are_in(), "They are in for a VM that gets nothing");
+	choose("default");
+	kvm_vm_free(t.vm);
+	AWAIT(!hooks_are_in());
+}
+
+/* Each round patches the scheduler's hooks out and in again. */
 static void test_hooks_come_and_go_under_load(void)
 {
 	struct slice_vm t;
@@ -136,6 +161,7 @@ static const struct slice_case cases[] = {
 	{ "choice_beats_the_default_but_not_a_switch",
 	  test_choice_beats_the_default_but_not_a_switch },
 	{ "only_the_operator_chooses", test_only_the_operator_chooses },
+	{ "hooks_are_in_only_while_a_vm_uses_them", test_hooks_are_in_only_while_a_vm_uses_them },
 	{ "hooks_come_and_go_under_load", test_hooks_come_and_go_under_load },
 };
 

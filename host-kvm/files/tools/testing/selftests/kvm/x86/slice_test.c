@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Paravirtual slice extension.  Needs kvm.slice_ns to be above zero, and two CPUs. */
 #include <semaphore.h>
+#include <linux/version.h>
 
 #include "slice.h"
+#include "svm_util.h"
+#include "vmx.h"
 
 static void guest_not_exposed(void)
 {
@@ -196,6 +199,72 @@ static void test_no_grant_in_smm(void)
 	TEST_ASSERT_EQ(vcpu_get_stat(t.vcpus[0], slice_grants), 0);
 
 	WRITE_ONCE(handler[SMI_LEAVE], 1);
+	AWAIT(vcpu_get_stat(t.vcpus[0], slice_grants) > 0);
+	finish(&t);
+}
+
+/* Older libraries leave the nested guest's stack to the test. */
+#if LINUX_VERSION_MAJOR < 7
+static u64 nested_stack[64];
+#define NESTED_ENTRY	guest_nested, &nested_stack[ARRAY_SIZE(nested_stack)]
+#else
+#define NESTED_ENTRY	guest_nested
+#endif
+
+/* Zero until the nested guest runs; it ends at two. */
+static int nested_stage;
+
+static void guest_nested(void)
+{
+	WRITE_ONCE(nested_stage, 1);
+	while (READ_ONCE(nested_stage) == 1)
+		asm volatile(".rept 100; nop; .endr");
+	if (host_cpu_is_intel)
+		vmcall();
+	else
+		vmmcall();
+}
+
+static void guest_nests(void *pages)
+{
+	struct svm_test_data *svm = pages;
+
+	guest_enable(0);
+	if (host_cpu_is_intel) {
+		GUEST_ASSERT(prepare_for_vmx_operation(pages) && load_vmcs(pages));
+		prepare_vmcs(pages, NESTED_ENTRY);
+		GUEST_ASSERT(!vmlaunch());
+	} else {
+		generic_svm_setup(svm, NESTED_ENTRY);
+		run_guest(svm->vmcb, svm->vmcb_gpa);
+	}
+	guest_busy();
+}
+
+static void test_no_grant_in_a_nested_guest(void)
+{
+	struct slice_vm t;
+	int *stage;
+	u64 pages;
+
+	SKIP_UNLESS(kvm_cpu_has(X86_FEATURE_SVM) || kvm_cpu_has(X86_FEATURE_VMX),
+		    "guests cannot nest");
+	slice_vm_create(&t, 1, guest_nests, true);
+	if (host_cpu_is_intel)
+		vcpu_alloc_vmx(t.vm, &pages);
+	else
+		vcpu_alloc_svm(t.vm, &pages);
+	vcpu_args_set(t.vcpus[0], 1, pages);
+	stage = addr_gva2hva(t.vm, (unsigned long)&nested_stage);
+
+	start_on(&t, 0, run_hog, NULL);
+	start_on(&t, 0, run_vcpu, t.vcpus[0]);
+	AWAIT(READ_ONCE(*stage));
+	WRITE_ONCE(t.records->depth, 1);
+	AWAIT(vcpu_get_stat(t.vcpus[0], slice_refused_mode) >= 5);
+	TEST_ASSERT_EQ(vcpu_get_stat(t.vcpus[0], slice_grants), 0);
+
+	WRITE_ONCE(*stage, 2);
 	AWAIT(vcpu_get_stat(t.vcpus[0], slice_grants) > 0);
 	finish(&t);
 }
@@ -527,6 +596,7 @@ static const struct slice_case cases[] = {
 	{ "no_grant_far_ahead_of_the_share", test_no_grant_far_ahead_of_the_share },
 	{ "no_grant_at_idle_priority", test_no_grant_at_idle_priority },
 	{ "no_grant_in_smm", test_no_grant_in_smm },
+	{ "no_grant_in_a_nested_guest", test_no_grant_in_a_nested_guest },
 	{ "real_time_task_ends_a_grant", test_real_time_task_ends_a_grant },
 	{ "grant_dirties_the_page", test_grant_dirties_the_page },
 	{ "record_loses_its_memory", test_record_loses_its_memory },
