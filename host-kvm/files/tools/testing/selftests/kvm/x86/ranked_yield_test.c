@@ -212,6 +212,55 @@ static void test_vcpu_preempted_in_a_new_vmm_thread(void)
 	finish(&t);
 }
 
+/* Set by the host, and then by vCPU 0 as it yields. */
+static bool may_yield, yielding;
+
+static void guest_first_yields_once(int id)
+{
+	struct kvm_slice *record = guest_enable(id);
+
+	x2apic_enable();
+	WRITE_ONCE(record->depth, id == 2);
+	while (id < 2 && !READ_ONCE(*(id ? &yielding : &may_yield)))
+		guest_work(100);
+	if (id == 0) {
+		WRITE_ONCE(yielding, true);
+		kvm_hypercall(KVM_HC_SCHED_YIELD, 1, 0, 0, 0);
+	} else if (id == 1) {
+		GUEST_DONE();
+	}
+	guest_busy();
+}
+
+static void *run_until_yielded_to(void *arg)
+{
+	struct slice_vm *t = arg;
+
+	run_vcpu(t->vcpus[1]);
+	return (void *)vcpu_get_stat(t->vcpus[0], ranked_yields);
+}
+
+/* vCPU 1 ranks first, but takes the waiter's CPU.  vCPU 2 holds a lock on another. */
+static void test_every_target_is_asked_before_the_waiter_gives_way(void)
+{
+	struct slice_vm t;
+	void *asked;
+
+	slice_vm_create(&t, 3, guest_first_yields_once, true);
+	start_on(&t, 1, run_vcpu, t.vcpus[2]);
+	AWAIT(READ_ONCE(t.records[2].depth));
+	set_policy(start_on(&t, 1, run_hog, NULL), SCHED_FIFO);
+	start_on(&t, 0, run_vcpu, t.vcpus[0]);
+	start_on(&t, 0, run_until_yielded_to, &t);
+	AWAIT(vcpu_get_stat(t.vcpus[1], preemption_reported) >= 3);
+
+	WRITE_ONCE(may_yield, true);
+	sync_global_to_guest(t.vm, may_yield);
+	pthread_join(t.threads[--t.nr_threads], &asked);
+	TEST_ASSERT(asked, "The waiter lost its CPU before it had asked for the holder");
+	finish(&t);
+}
+
 enum why_awaited { HOLDS_A_LOCK, WAS_KICKED, OWES_AN_ANSWER, NAMED_IN_THE_CALL };
 
 /*
@@ -459,6 +508,8 @@ static const struct slice_case cases[] = {
 	{ "interrupt_arrives_once", test_interrupt_arrives_once },
 	{ "exits_survive_a_busy_fpu_next_door", test_exits_survive_a_busy_fpu_next_door },
 	{ "pause_exit_lends_a_cpu", test_pause_exit_lends_a_cpu },
+	{ "every_target_is_asked_before_the_waiter_gives_way",
+	  test_every_target_is_asked_before_the_waiter_gives_way },
 	{ "named_vcpu_is_chosen", test_named_vcpu_is_chosen },
 	{ "holder_is_chosen", test_holder_is_chosen },
 	{ "kicked_vcpu_is_chosen", test_kicked_vcpu_is_chosen },
