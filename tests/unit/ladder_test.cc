@@ -57,6 +57,7 @@ TEST(CapacityLadder, OnlyAClearMissEndsTheClimb) {
   ASSERT_OK_AND_ASSIGN(const Plan plan, Ladder("load", {"1", "2", "4"}));
   const auto gives_up = [&](const std::vector<double>& ms, size_t variant = 0) {
     std::vector<Sample> samples;
+    samples.reserve(ms.size());
     for (size_t i = 0; i < ms.size(); ++i) {
       samples.push_back({.case_name = plan.cases[i / 3].name,
                          .variant = "stock",

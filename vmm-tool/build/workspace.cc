@@ -101,7 +101,7 @@ absl::StatusOr<Path> Workspace::Artifact(
     const std::string& name, const std::string& target, const Digest& inputs,
     const std::function<absl::Status(const Path&)>& make) const {
   const Path folder = cache / "artifacts" / name;
-  const Path result = folder / inputs.hex();
+  Path result = folder / inputs.hex();
   if (!Exists(result)) {
     // It would take hours, and be lost when the lab ends.
     if (getenv("PVSLICE_LAB") != nullptr) {

@@ -39,11 +39,10 @@ void AddLinuxFlag(Command& command, std::string* flavour) {
 }
 
 absl::StatusOr<Path> NewLogFolder(const Workspace& workspace) {
-  const Path folder =
-      workspace.cache / "logs" /
-      absl::StrCat(absl::FormatTime("%Y%m%d-%H%M%S-", absl::Now(),
-                                    absl::LocalTimeZone()),
-                   getpid());
+  Path folder = workspace.cache / "logs" /
+                absl::StrCat(absl::FormatTime("%Y%m%d-%H%M%S-", absl::Now(),
+                                              absl::LocalTimeZone()),
+                             getpid());
   RETURN_IF_ERROR(MakeDirectories(folder));
   return folder;
 }

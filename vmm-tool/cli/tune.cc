@@ -89,6 +89,7 @@ absl::StatusOr<ChosenTuning> TuningFromResults(const TuneFlags& flags) {
   }
   // A file's words are no more trusted than a flag's.
   std::vector<std::string> words;
+  words.reserve(chosen->parameters.size());
   for (const auto& [key, value] : chosen->parameters)
     words.push_back(absl::StrCat(key, "=", value));
   const absl::StatusOr<Parameters> parameters = ParseTuning(words);

@@ -90,7 +90,7 @@ absl::StatusOr<std::string> DomainXml(const VmSpec& spec,
   if (!around.security_model.empty())
     absl::StrAppend(&labels, "  <seclabel type='none' model='",
                     around.security_model, "'/>\n");
-  const std::string xml = absl::StrFormat(
+  std::string xml = absl::StrFormat(
       R"(<domain type='kvm'>
   <name>%s</name>
   <memory unit='MiB'>%d</memory>

@@ -78,7 +78,7 @@ class Dbench : public Driver {
     const absl::Duration start = MonotonicNow();
     RETURN_IF_ERROR(window->Begin());
     ASSIGN_OR_RETURN(const double after, reports.After(options.time));
-    const Measurement result = {
+    Measurement result = {
         .seconds = absl::ToDoubleSeconds(MonotonicNow() - start),
         .operations = (after - before) * options.threads};
     RETURN_IF_ERROR(window->End());
