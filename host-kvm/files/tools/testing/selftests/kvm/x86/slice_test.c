@@ -206,9 +206,9 @@ static void test_no_grant_in_smm(void)
 /* Older libraries leave the nested guest's stack to the test. */
 #if LINUX_VERSION_MAJOR < 7
 static u64 nested_stack[64];
-#define NESTED_ENTRY	guest_nested, &nested_stack[ARRAY_SIZE(nested_stack)]
+#define SET_UP_NESTED(how, pages)	how(pages, guest_nested, &nested_stack[64])
 #else
-#define NESTED_ENTRY	guest_nested
+#define SET_UP_NESTED(how, pages)	how(pages, guest_nested)
 #endif
 
 /* Zero until the nested guest runs; it ends at two. */
@@ -232,10 +232,10 @@ static void guest_nests(void *pages)
 	guest_enable(0);
 	if (host_cpu_is_intel) {
 		GUEST_ASSERT(prepare_for_vmx_operation(pages) && load_vmcs(pages));
-		prepare_vmcs(pages, NESTED_ENTRY);
+		SET_UP_NESTED(prepare_vmcs, pages);
 		GUEST_ASSERT(!vmlaunch());
 	} else {
-		generic_svm_setup(svm, NESTED_ENTRY);
+		SET_UP_NESTED(generic_svm_setup, svm);
 		run_guest(svm->vmcb, svm->vmcb_gpa);
 	}
 	guest_busy();
