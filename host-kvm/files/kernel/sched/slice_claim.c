@@ -17,8 +17,6 @@
 /* vCPUs boost each other for this long after I/O, or until their fees are this high. */
 #define CLAIM_AFTER_IO_US	(CLAIM_WOKEN_NS / NSEC_PER_USEC)
 #define CLAIM_CHATTER_UTIL	(SCHED_CAPACITY_SCALE / 8)
-/* A VM counts as serving requests for this long after I/O. */
-#define CLAIM_SERVING_US	(32 * USEC_PER_MSEC)
 /* One pick looks at this many claims. */
 #define CLAIM_MAX_SEARCH	8
 
@@ -86,22 +84,13 @@ static bool slice_gets_boosts(struct task_struct *p)
 	return (slice_policy(p) & SCHED_SLICE_WAKE_BOOST) && p->policy == SCHED_NORMAL;
 }
 
-/* Has one of the threads that carry the I/O of @p's VM woken within @us? */
-static bool slice_had_io(struct task_struct *p, u32 us)
-{
-	s32 since = (u32)ktime_to_us(ktime_get()) - READ_ONCE(slice_group(p)->io_at);
-
-	return abs(since) <= us;
-}
-
 /*
  * @p is about to lose the CPU.  A vCPU with a backlog of requests neither sleeps
- * nor needs an interrupt, so nothing else renews its claim when it matters most.
+ * nor needs an interrupt, so it has a claim for as long as its VM is behind.
  */
 static void slice_keep_serving(struct rq *rq, struct task_struct *p)
 {
-	if (!READ_ONCE(p->slice.client) || !slice_gets_boosts(p) ||
-	    !slice_had_io(p, CLAIM_SERVING_US) || !slice_group_is_behind(rq, p))
+	if (!READ_ONCE(p->slice.client) || !slice_gets_boosts(p) || !slice_group_is_behind(rq, p))
 		return;
 
 	slice_add_claim(rq, p, SCHED_CLAIM_GIVEN_WORK, CLAIM_WOKEN_NS);
@@ -280,14 +269,18 @@ static void slice_hurry(struct rq *rq)
  */
 static bool slice_wakes_to_work(struct task_struct *p)
 {
+	struct sched_slice_group *group = slice_group(p);
+	s32 since_io;
+
 	if (!READ_ONCE(p->slice.client)) {
-		WRITE_ONCE(slice_group(p)->io_at, (u32)ktime_to_us(ktime_get()));
+		WRITE_ONCE(group->io_at, (u32)ktime_to_us(ktime_get()));
 		return true;
 	}
 	if (!in_task() || !current->slice.client || !same_thread_group(current, p))
 		return true;
 
-	return slice_had_io(p, CLAIM_AFTER_IO_US) || slice_fee_util(p) < CLAIM_CHATTER_UTIL;
+	since_io = (u32)ktime_to_us(ktime_get()) - READ_ONCE(group->io_at);
+	return abs(since_io) <= CLAIM_AFTER_IO_US || slice_fee_util(p) < CLAIM_CHATTER_UTIL;
 }
 
 void __slice_enqueue(struct rq *rq, struct task_struct *p, int flags)

@@ -88,7 +88,6 @@ static void test_io_thread_runs_at_once(void)
  * @work: how many instructions each runs between exits
  * @burst_ns: after this much CPU time it sleeps, at the next exit
  * @nap_us: for how long
- * @has_io: an I/O thread wakes every few milliseconds, on another CPU
  * @wide: the neighbour's cgroup keeps the third CPU busy too
  */
 static struct habits {
@@ -96,7 +95,6 @@ static struct habits {
 	int work;
 	s64 burst_ns;
 	int nap_us;
-	bool has_io;
 	bool wide;
 } habits;
 
@@ -131,13 +129,6 @@ static void *run_napping(void *vcpu)
 		}
 		usleep(habits.nap_us);
 	}
-	return NULL;
-}
-
-static void *run_waking(void *unused)
-{
-	while (!READ_ONCE(stop))
-		usleep(3000);
 	return NULL;
 }
 
@@ -199,8 +190,6 @@ static struct suffering beside(struct habits given)
 	}
 	for (i = 0; i < habits.napping; i++)
 		start_on(&t, 1, run_napping, t.vcpus[i]);
-	if (habits.has_io)
-		start_on(&t, 0, run_waking, NULL);
 	usleep(100000);
 
 	clock_getcpuclockid(neighbours[0], &clock);
@@ -263,18 +252,17 @@ static void require_share_of_the_host(void)
 		    "shares are only compared within a CPU");
 }
 
-/* The vCPU neither sleeps nor is interrupted, so only its VM's I/O speaks for it. */
+/* The vCPU neither sleeps nor is interrupted, so only its VM's share speaks for it. */
 static void test_backlogged_vcpu_keeps_its_boost(void)
 {
-	struct habits busy = { 1, 10 * LONG_WORK, .burst_ns = INT64_MAX, .wide = true };
+	struct habits busy = { 1, 10 * LONG_WORK, .burst_ns = INT64_MAX };
 	double left;
 
 	require_share_of_the_host();
 	left = beside(busy).percent;
-	/* Our own wake-up, as the measurement begins, counts as I/O. */
-	TEST_ASSERT(left >= 47, "Without I/O, the neighbour got %.1f%% of the CPU", left);
+	TEST_ASSERT(left >= 49, "A narrow neighbour got %.1f%% of the CPU", left);
 
-	busy.has_io = true;
+	busy.wide = true;
 	left = beside(busy).percent;
 	TEST_ASSERT(left < 45, "The neighbour kept %.1f%% of the CPU", left);
 	TEST_ASSERT(left > 30, "The neighbour got only %.1f%% of the CPU", left);
@@ -283,11 +271,13 @@ static void test_backlogged_vcpu_keeps_its_boost(void)
 /* With patience alone, it would have two thirds of the CPU for most of a burst. */
 static void test_burst_draws_on_the_reserve(void)
 {
+	struct habits bursts = {
+		1, 10 * LONG_WORK, .burst_ns = 20000000, .nap_us = 60000, .wide = true,
+	};
 	struct suffering seen;
 
 	require_share_of_the_host();
-	seen = beside((struct habits){ 1, 10 * LONG_WORK, .burst_ns = 20000000, .nap_us = 60000,
-				       .has_io = true, .wide = true });
+	seen = beside(bursts);
 	TEST_ASSERT(bursts_took_ns < bursts_ran_ns * 130 / 100, "Bursts of %lld ns took %lld ns",
 		    (long long)bursts_ran_ns, (long long)bursts_took_ns);
 	TEST_ASSERT(seen.longest_wait_ns < 10000000, "The neighbour waited for up to %lld ns",
