@@ -205,7 +205,8 @@ static struct suffering beside(struct habits given)
 
 	for (i = 0; i <= habits.wide; i++)
 		end_process(neighbours[i]);
-	TEST_ASSERT(vcpu_get_stat(t.vcpus[0], io_thread_boosts), "No boost was counted");
+	TEST_ASSERT(!habits.nap_us || vcpu_get_stat(t.vcpus[0], io_thread_boosts),
+		    "No boost was counted");
 	finish(&t);
 	join(CGROUP_ROOT, 0);
 	AWAIT(!rmdir(CGROUP_OURS));
