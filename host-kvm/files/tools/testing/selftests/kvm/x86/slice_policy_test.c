@@ -127,17 +127,24 @@ static bool hooks_are_in(void)
 	return digit == '1';
 }
 
-static void test_hooks_are_in_only_while_a_vm_uses_them(void)
+static void use_hooks(void)
 {
 	struct slice_vm t;
 
-	TEST_ASSERT(!hooks_are_in(), "They are in without a VM");
 	slice_vm_create(&t, 1, guest_busy, false);
 	TEST_ASSERT(hooks_are_in(), "They are out though a VM needs them");
 	choose("0");
 	TEST_ASSERT(!hooks_are_in(), "They are in for a VM that gets nothing");
 	choose("default");
-	kvm_vm_free(t.vm);
+}
+
+static void test_hooks_are_in_only_while_a_vm_uses_them(void)
+{
+	int status;
+
+	TEST_ASSERT(!hooks_are_in(), "They are in without a VM");
+	waitpid(fork_on(0, use_hooks), &status, 0);
+	TEST_ASSERT_EQ(status, 0);
 	AWAIT(!hooks_are_in());
 }
 
