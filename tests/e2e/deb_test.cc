@@ -25,12 +25,12 @@ class Deb : public ScratchTest {
 };
 
 // This machine's packages, but for Proxmox's QEMU in place of Debian's data.
+// What depends on that, such as Debian's QEMU, follows it to another name.
 TEST_F(Deb, AptKeepsProxmox) {
   Write(
       "apt/status",
-      absl::StrReplaceAll(
-          ReadFile("/var/lib/dpkg/status").value(),
-          {{"Package: qemu-system-data\n", "Package: gone\n"}}) +
+      absl::StrReplaceAll(ReadFile("/var/lib/dpkg/status").value(),
+                          {{"qemu-system-data", "gone"}}) +
           "\nPackage: pve-qemu-kvm\nStatus: install ok installed\nVersion: 9\n"
           "Architecture: amd64\nConflicts: qemu-system-data\n");
   std::string index;
