@@ -28,8 +28,7 @@ TEST_F(GuestHints, SectionStaysOpenUntilAWakeQueueIsDrained) {
 absl::StatusOr<bool> NamesWhomItWaitsFor(Vm& vm, const request::Run& load) {
   const Path tracing = "/sys/kernel/tracing";
   const Path hypercall = tracing / "events/kvm/kvm_hypercall";
-  RETURN_IF_ERROR(vm.Send(load));
-  RETURN_IF_ERROR(vm.Expect<event::Begin>(absl::Minutes(1)).status());
+  RETURN_IF_ERROR(StartLoad(vm, load));
   RETURN_IF_ERROR(
       WriteFile(hypercall / "filter", "nr == 0x4b564d70 && a0 == 1"));
   RETURN_IF_ERROR(WriteFile(hypercall / "enable", "1"));

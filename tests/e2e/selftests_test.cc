@@ -22,11 +22,7 @@ TEST_P(Selftests, SliceExtension) {
     if (!swaps) break;
     ASSERT_OK(OutputOf({.argv = {step, "/dev/ram0"}}));
   }
-  const ProcessResult on = Selftest({"slice_test"});
-  EXPECT_EQ(on.exit_status, swaps ? 0 : 4) << on.output << on.error;
-  EXPECT_THAT(on.output, HasSubstr("TAP version 13\n1.."));
-  EXPECT_THAT(on.output, HasSubstr(swaps ? "fail:0 xfail:0 xpass:0 skip:0"
-                                         : "fail:0 xfail:0 xpass:0 skip:1"));
+  ExpectPassBut("slice_test", /*skips=*/swaps ? 0 : 1);
 
   ASSERT_OK(WriteFile("/sys/module/kvm/parameters/slice_ns", "0"));
   for (const char* name :
@@ -69,6 +65,10 @@ TEST_P(Selftests, CoreScheduling) {
   EXPECT_EQ(off.exit_status, 1);
   EXPECT_THAT(off.output, HasSubstr("not ok 1 woken_vcpu_takes_the_core"));
   EXPECT_THAT(off.error, HasSubstr("were slow"));
+
+  ASSERT_OK(WriteFile("/sys/module/kvm/parameters/slice_ns", "0"));
+  EXPECT_THAT(Selftest({"slice_core_test", "holder_gets_grants"}).error,
+              HasSubstr("Gave up waiting for"));
 }
 
 TEST_P(Selftests, WakeBoostAndCoStart) {
@@ -77,11 +77,8 @@ TEST_P(Selftests, WakeBoostAndCoStart) {
   // its limit, and it is then rightly refused.
   ASSERT_OK(WriteFile("/sys/kernel/debug/sched/features", "HRTICK"));
   // Two cases need a VM's share of the whole host, which 6.12 does not compare.
-  const bool compares = GetParam() == kLinuxSeries[0];
-  const ProcessResult on = Selftest({"wake_boost_test"});
-  EXPECT_EQ(on.exit_status, compares ? 0 : 4) << on.output << on.error;
-  EXPECT_THAT(on.output, HasSubstr(compares ? "fail:0 xfail:0 xpass:0 skip:0"
-                                            : "fail:0 xfail:0 xpass:0 skip:2"));
+  ExpectPassBut("wake_boost_test",
+                /*skips=*/GetParam() == kLinuxSeries[0] ? 0 : 2);
 
   const Path switches = "/sys/module/kvm/parameters";
   const auto failure = [](const char* name) {

@@ -70,11 +70,7 @@ class IntelSelftests : public SeriesTest {
     EXPECT_EQ(ReadFile(parameters / "enable_apicv").value(), "Y\n");
     EXPECT_EQ(ReadFile(parameters / "ept").value(), "Y\n");
     EXPECT_NE(ReadFile(parameters / "ple_gap").value(), "0\n");
-    const ProcessResult result = Selftest({program});
-    EXPECT_EQ(result.exit_status, skips == 0 ? 0 : 4) << result.error;
-    EXPECT_THAT(
-        result.output,
-        HasSubstr(absl::StrCat("fail:0 xfail:0 xpass:0 skip:", skips, " ")));
+    ExpectPassBut(program, skips);
   }
 };
 

@@ -23,4 +23,12 @@ std::string Passed(const std::vector<std::string>& argv) {
   return result.output;
 }
 
+void ExpectPassBut(const std::string& program, int skips) {
+  const ProcessResult result = Selftest({program});
+  EXPECT_EQ(result.exit_status, skips == 0 ? 0 : 4) << result.error;
+  EXPECT_THAT(result.output, testing::HasSubstr("TAP version 13\n1.."));
+  EXPECT_THAT(result.output, testing::HasSubstr(absl::StrCat(
+                                 "fail:0 xfail:0 xpass:0 skip:", skips, " ")));
+}
+
 }  // namespace pvslice

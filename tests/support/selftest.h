@@ -32,6 +32,9 @@ ProcessResult Selftest(std::vector<std::string> argv);
 // The same, but it must pass. Returns its output.
 std::string Passed(const std::vector<std::string>& argv);
 
+// One of our KVM selftests must skip just that many cases, and pass the rest.
+void ExpectPassBut(const std::string& program, int skips);
+
 }  // namespace pvslice
 
 #endif  // PVSLICE_TESTS_SUPPORT_SELFTEST_H_

@@ -56,10 +56,12 @@ request::Run TestLoad(const std::string& workload, const std::string& time) {
            .until_stopped = time.empty()}};
 }
 
-absl::Status StartLockLoad(Vm& vm) {
-  RETURN_IF_ERROR(vm.Send(TestLoad("locks")));
+absl::Status StartLoad(Vm& vm, const request::Run& load) {
+  RETURN_IF_ERROR(vm.Send(load));
   return vm.Expect<event::Begin>(kGuestPatience).status();
 }
+
+absl::Status StartLockLoad(Vm& vm) { return StartLoad(vm, TestLoad("locks")); }
 
 absl::Status StopLockLoad(Vm& vm) {
   RETURN_IF_ERROR(vm.Send(request::Stop()));

@@ -31,6 +31,9 @@ absl::StatusOr<int> RunScript(Vm& vm, const std::string& script);
 request::Run TestLoad(const std::string& workload,
                       const std::string& time = "");
 
+// Returns once the load has begun.
+absl::Status StartLoad(Vm& vm, const request::Run& load);
+
 // Threads on both vCPUs contend for a kernel spinlock, until stopped.
 absl::Status StartLockLoad(Vm& vm);
 absl::Status StopLockLoad(Vm& vm);

@@ -4,6 +4,8 @@
 #define SELFTEST_KVM_SLICE_BACKPORT_H
 
 #include "kvm_util.h"
+#include "svm_util.h"
+#include "vmx.h"
 
 #define kvm_random_state	guest_random_state
 #define new_kvm_random_state	new_guest_random_state
@@ -17,6 +19,12 @@ static inline void sti(void)
 {
 	asm volatile("sti");
 }
+
+/* This library leaves a nested guest's stack to the test. */
+static u64 nested_stack[64] __maybe_unused;
+
+#define prepare_vmcs(vmx, code)		prepare_vmcs(vmx, code, &nested_stack[64])
+#define generic_svm_setup(svm, code)	generic_svm_setup(svm, code, &nested_stack[64])
 
 /* By vCPU id.  Opening one waits for KVM_RUN to end, so it is done beforehand. */
 static int stats_fds[256];

@@ -215,21 +215,36 @@ static void test_vcpu_preempted_in_a_new_vmm_thread(void)
 /* Set by the host, and then by vCPU 0 as it yields. */
 static bool may_yield, yielding;
 
-static void guest_first_yields_once(int id)
+static void guest_awaits(bool *flag)
 {
-	struct kvm_slice *record = guest_enable(id);
-
-	x2apic_enable();
-	WRITE_ONCE(record->depth, id == 2);
-	while (id < 2 && !READ_ONCE(*(id ? &yielding : &may_yield)))
+	while (!READ_ONCE(*flag))
 		guest_work(100);
-	if (id == 0) {
-		WRITE_ONCE(yielding, true);
-		kvm_hypercall(KVM_HC_SCHED_YIELD, 1, 0, 0, 0);
-	} else if (id == 1) {
-		GUEST_DONE();
-	}
+}
+
+static void guest_yields_once(void)
+{
+	guest_awaits(&may_yield);
+	WRITE_ONCE(yielding, true);
+	kvm_hypercall(KVM_HC_SCHED_YIELD, 1, 0, 0, 0);
 	guest_busy();
+}
+
+static void guest_exits_when_yielded_to(void)
+{
+	guest_awaits(&yielding);
+	GUEST_DONE();
+}
+
+static void guest_waiter_target_or_holder(int id)
+{
+	WRITE_ONCE(guest_enable(id)->depth, id == 2);
+	x2apic_enable();
+	if (id == 0)
+		guest_yields_once();
+	else if (id == 1)
+		guest_exits_when_yielded_to();
+	else
+		guest_busy();
 }
 
 static void *run_until_yielded_to(void *arg)
@@ -246,7 +261,7 @@ static void test_every_target_is_asked_before_the_waiter_gives_way(void)
 	struct slice_vm t;
 	void *asked;
 
-	slice_vm_create(&t, 3, guest_first_yields_once, true);
+	slice_vm_create(&t, 3, guest_waiter_target_or_holder, true);
 	start_on(&t, 1, run_vcpu, t.vcpus[2]);
 	AWAIT(READ_ONCE(t.records[2].depth));
 	set_policy(start_on(&t, 1, run_hog, NULL), SCHED_FIFO);

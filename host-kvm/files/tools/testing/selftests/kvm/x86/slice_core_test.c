@@ -75,6 +75,21 @@ static void guest_greedy(int id)
 	GUEST_DONE();
 }
 
+/* The task that preempts it has another cookie, so the pick is core-wide. */
+static void test_holder_gets_grants(void)
+{
+	struct slice_vm t;
+	pid_t hog;
+
+	choose_cpus();
+	hog = fork_on(1, burn_apart);
+	slice_vm_create(&t, 2, guest_greedy, true);
+	start_on(&t, 1, run_vcpu_apart, t.vcpus[1]);
+	AWAIT(vcpu_get_stat(t.vcpus[1], slice_returns) >= 10);
+	finish(&t);
+	end_process(hog);
+}
+
 static s64 longest_overlap_ns;
 
 /* Times how long it sees the guest advance, with no break in its own running. */
@@ -140,6 +155,7 @@ static void test_greedy_guest_neither_shares_nor_keeps_the_core(void)
 
 static const struct slice_case cases[] = {
 	{ "woken_vcpu_takes_the_core", test_woken_vcpu_takes_the_core },
+	{ "holder_gets_grants", test_holder_gets_grants },
 	{ "greedy_guest_neither_shares_nor_keeps_the_core",
 	  test_greedy_guest_neither_shares_nor_keeps_the_core },
 };

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Paravirtual slice extension.  Needs kvm.slice_ns to be above zero, and two CPUs. */
 #include <semaphore.h>
-#include <linux/version.h>
 
 #include "slice.h"
 #include "svm_util.h"
@@ -203,14 +202,6 @@ static void test_no_grant_in_smm(void)
 	finish(&t);
 }
 
-/* Older libraries leave the nested guest's stack to the test. */
-#if LINUX_VERSION_MAJOR < 7
-static u64 nested_stack[64];
-#define SET_UP_NESTED(how, pages)	how(pages, guest_nested, &nested_stack[64])
-#else
-#define SET_UP_NESTED(how, pages)	how(pages, guest_nested)
-#endif
-
 /* Zero until the nested guest runs; it ends at two. */
 static int nested_stage;
 
@@ -232,10 +223,10 @@ static void guest_nests(void *pages)
 	guest_enable(0);
 	if (host_cpu_is_intel) {
 		GUEST_ASSERT(prepare_for_vmx_operation(pages) && load_vmcs(pages));
-		SET_UP_NESTED(prepare_vmcs, pages);
+		prepare_vmcs(pages, guest_nested);
 		GUEST_ASSERT(!vmlaunch());
 	} else {
-		SET_UP_NESTED(generic_svm_setup, svm);
+		generic_svm_setup(svm, guest_nested);
 		run_guest(svm->vmcb, svm->vmcb_gpa);
 	}
 	guest_busy();
