@@ -92,6 +92,8 @@ TEST_P(Selftests, WakeBoostAndCoStart) {
   ASSERT_OK(WriteFile(switches / "co_start", "N"));
   EXPECT_THAT(failure("waiting_vcpus_run_together"),
               HasSubstr("of the fair rate"));
+  EXPECT_THAT(failure("waiter_keeps_its_slice_for_the_next_turn"),
+              HasSubstr("It forfeited its slice"));
 
   // Scripts that know only the two older switches still get a stock host.
   for (const char* name : {"wake_boost", "co_start"})

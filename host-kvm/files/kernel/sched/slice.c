@@ -379,6 +379,9 @@ static struct task_struct *slice_override(struct rq *rq, struct task_struct *nat
 
 	if (preempted && natural != prev)
 		slice_keep_serving(rq, prev);
+	/* It may have had its run without a bias, while nobody else wanted the CPU. */
+	if (preempted && !slice_firm_left(rq, prev))
+		slice_claim_last(rq, prev);
 	claimant = slice_first_claim(rq);
 	displaces = claimant && slice_displaces(rq, claimant, preempted);
 	if (claimant && slice_must_wait(rq, claimant, natural, !yielded || natural != prev,

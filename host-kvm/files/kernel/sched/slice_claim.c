@@ -98,14 +98,16 @@ static void slice_keep_serving(struct rq *rq, struct task_struct *p)
 }
 
 /*
- * A boost goes on beyond its first run only while that leaves half of the task's
+ * May @p's claim be met?  Beyond its first run, a boost spares some of the task's
  * allowance, which it needs if its siblings come to wait for it.
  */
-static bool slice_may_renew(struct rq *rq, struct task_struct *p)
+static bool slice_may_meet(struct rq *rq, struct task_struct *p)
 {
-	return p->slice.reason != SCHED_CLAIM_GIVEN_WORK || !p->slice.served ||
-	       slice_turn_left(p) > 0 ||
-	       slice_within_share(rq, p, sysctl_sched_base_slice / 2);
+	if (slice_turn_left(p) > 0)
+		return slice_may_join(rq, p);
+
+	return slice_may_borrow(rq, p,
+				p->slice.reason == SCHED_CLAIM_GIVEN_WORK && p->slice.served);
 }
 
 /*
@@ -149,7 +151,7 @@ static struct task_struct *slice_first_claim(struct rq *rq)
 			slice_claim_last(rq, p);
 			continue;
 		}
-		if (slice_may_borrow(rq, p) && slice_may_renew(rq, p))
+		if (slice_may_meet(rq, p))
 			return p;
 
 		/* Work stays to be done, but whoever waits for @p will ask again. */
@@ -166,17 +168,24 @@ static struct task_struct *slice_first_claim(struct rq *rq)
 	return NULL;
 }
 
+/* What is left of @p's firm run, which counts from when it got the CPU. */
+static u64 slice_firm_left(struct rq *rq, struct task_struct *p)
+{
+	u64 ran = p == slice_donor(rq) ? p->se.sum_exec_runtime - p->se.prev_sum_exec_runtime : 0;
+
+	return ran + CLAIM_MIN_NS < SLICE_FIRM_NS ? SLICE_FIRM_NS - ran : 0;
+}
+
 /* The longest that @p may run, given who else on @rq has been given work. */
 static u64 slice_longest_run(struct rq *rq, struct task_struct *p)
 {
 	struct task_struct *other;
-	u64 ns = U64_MAX;
+	u64 ns = U64_MAX, firm = slice_firm_left(rq, p) ?: SLICE_FIRM_NS;
 	int searched = 0;
 
 	list_for_each_entry(other, &slice_rq_of(rq)->claims, slice.node) {
 		if (other != p && other->slice.reason == SCHED_CLAIM_GIVEN_WORK)
-			ns = min(ns, other->slice.served ? SCHED_SLICE_MAX_BORROW_NS :
-							   (u64)SLICE_FIRM_NS);
+			ns = min(ns, other->slice.served ? (u64)SCHED_SLICE_MAX_BORROW_NS : firm);
 		if (++searched == CLAIM_MAX_SEARCH)
 			break;
 	}
@@ -208,27 +217,36 @@ static u64 slice_meet_claim(struct task_struct *p, bool early)
 	return slice_claim_left(p);
 }
 
+/* Has @p's VM lately waited for itself? */
+static bool slice_shares_turns(struct task_struct *p)
+{
+	ktime_t waited_at = READ_ONCE(slice_group(p)->waited_at);
+
+	return waited_at && (slice_policy(p) & SCHED_SLICE_CO_START) &&
+	       ktime_sub(ktime_get(), waited_at) <= CLAIM_TOGETHER_NS;
+}
+
 /*
- * @p is the fair class's own pick.  If its VM has lately waited for itself, this
- * turn is one for all of its vCPUs, and ends for all of them at once.
+ * @p is the fair class's own pick.  If its VM shares its turns, this one is for
+ * all of its vCPUs, and ends for all of them at once.
  */
 static bool slice_take_turn(struct rq *rq, struct task_struct *p)
 {
 	struct sched_slice_group *group = slice_group(p);
-	ktime_t waited_at = READ_ONCE(group->waited_at), now, ends;
+	ktime_t now, ends;
 
-	if (!waited_at || !READ_ONCE(p->slice.client) || !(slice_policy(p) & SCHED_SLICE_CO_START))
+	if (!READ_ONCE(p->slice.client) || !slice_shares_turns(p))
 		return false;
 
 	/* A core-wide pick: @p is not this CPU's, or would not learn of it in time. */
 	if (task_rq(p) != rq || (task_on_cpu(rq, p) && p != current))
 		return false;
 
-	now = ktime_get();
-	if (ktime_sub(now, waited_at) > CLAIM_TOGETHER_NS || !slice_may_borrow(rq, p))
+	if (!slice_may_join(rq, p))
 		return false;
 
 	/* If two CPUs race here, both begin a turn, and the two all but coincide. */
+	now = ktime_get();
 	ends = READ_ONCE(group->turn_ends);
 	if (ktime_sub(ends, now) < CLAIM_MIN_NS) {
 		ends = ktime_add_ns(now, sysctl_sched_base_slice);
@@ -392,8 +410,8 @@ static enum sched_slice_borrow slice_claim_queued(struct task_struct *p,
 
 	update_rq_clock(rq);
 	slice_charge(rq);
-	if (!slice_may_borrow(rq, p))
-		return SCHED_BORROW_REFUSED;
+	if (reason == SCHED_CLAIM_TURN ? !slice_may_join(rq, p) : !slice_may_borrow(rq, p, false))
+		return slice_shares_turns(p) ? SCHED_BORROW_DEFERRED : SCHED_BORROW_REFUSED;
 
 	return slice_accept(rq, p, reason, ns, flags & SCHED_CLAIM_SLEEPING);
 }

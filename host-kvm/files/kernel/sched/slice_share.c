@@ -96,7 +96,8 @@ static bool slice_may_be_biased(struct task_struct *p)
 	return slice_policy(p) && slice_may_keep_cpu(p);
 }
 
-static bool slice_may_borrow(struct rq *rq, struct task_struct *p)
+/* If @sparing, only while that leaves half of @p's allowance on this CPU. */
+static bool slice_may_borrow(struct rq *rq, struct task_struct *p, bool sparing)
 {
 	struct sched_slice *account = &p->slice;
 
@@ -112,7 +113,18 @@ static bool slice_may_borrow(struct rq *rq, struct task_struct *p)
 	else if (slice_eligible(rq, p))
 		account->exhausted = false;
 
-	return !account->exhausted || slice_group_is_behind(rq, p);
+	if (account->exhausted || (sparing && slice_ahead_by(rq, p, sysctl_sched_base_slice / 2)))
+		return slice_group_is_behind(rq, p);
+	return true;
+}
+
+/*
+ * A common turn does not wait for @p to catch up.  Without @p it would be wasted,
+ * and turns begin too seldom to cut the others' slices up.
+ */
+static bool slice_may_join(struct rq *rq, struct task_struct *p)
+{
+	return slice_may_be_biased(p) && slice_within_share(rq, p, sysctl_sched_base_slice);
 }
 
 /*

@@ -172,7 +172,12 @@ static void ask_for(struct yield *y, const struct yield_candidate *target)
 	}
 
 	me->stat.ranked_yields_refused++;
-	if (!repeated && (!y->refused.vcpu || target->rank < y->refused.rank))
+
+	/* yield_to() forfeits the waiter's slice, so it would miss the common turn. */
+	if (repeated || result == SCHED_BORROW_DEFERRED)
+		return;
+
+	if (!y->refused.vcpu || target->rank < y->refused.rank)
 		y->refused = *target;
 }
 

@@ -71,6 +71,7 @@ enum sched_slice_reason {
 enum sched_slice_borrow {
 	SCHED_BORROW_NEEDLESS,	/* the target is running, or not runnable */
 	SCHED_BORROW_REFUSED,
+	SCHED_BORROW_DEFERRED,	/* refused, until its VM's next common turn */
 	SCHED_BORROW_ACCEPTED,
 };
 

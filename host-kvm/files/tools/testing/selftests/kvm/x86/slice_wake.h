@@ -73,6 +73,18 @@ static inline void finish_guest(struct slice_vm *t)
 	finish(t);
 }
 
+/* How long it takes from calling @ask until @count changes. */
+static inline s64 time_answer(struct slice_vm *t, void (*ask)(struct slice_vm *), u64 *count)
+{
+	u64 before = READ_ONCE(*count);
+	s64 asked = now_ns();
+
+	ask(t);
+	while (READ_ONCE(*count) == before)
+		guest_work(100);
+	return now_ns() - asked;
+}
+
 /* Calls @ask at odd moments, beside two hogs, and times each change of @count. */
 static inline void expect_answers_within(struct slice_vm *t, void (*ask)(struct slice_vm *),
 					 u64 *count, s64 limit_ns)
@@ -84,16 +96,8 @@ static inline void expect_answers_within(struct slice_vm *t, void (*ask)(struct 
 	sched_getaffinity(0, sizeof(all), &all);
 	sched_setaffinity(0, sizeof(first), &first);
 	for (round = 0; round < ROUNDS; round++) {
-		u64 before;
-		s64 asked;
-
 		usleep(5000 + 97 * round);
-		before = READ_ONCE(*count);
-		asked = now_ns();
-		ask(t);
-		while (READ_ONCE(*count) == before)
-			guest_work(100);
-		slow += now_ns() - asked > limit_ns;
+		slow += time_answer(t, ask, count) > limit_ns;
 	}
 	sched_setaffinity(0, sizeof(all), &all);
 	end_process(hogs[0]);

@@ -111,6 +111,48 @@ static void guest_naps(int work)
 	GUEST_DONE();
 }
 
+static void *run_when_rung(void *vcpu)
+{
+	eventfd_t rung;
+
+	while (!eventfd_read(doorbell, &rung) && !READ_ONCE(stop))
+		run_vcpu(vcpu);
+	return NULL;
+}
+
+/* vCPU 1 wakes on an idle CPU, so its boost is still unused when vCPU 0 wakes there. */
+static void test_unused_boost_delays_nobody(void)
+{
+	cpu_set_t first = nth_cpu(0);
+	struct slice_vm t;
+	int slow = 0;
+	u64 *count;
+
+	doorbell = eventfd(0, 0);
+	slice_vm_create(&t, 2, guest_halts, false);
+	vm_install_exception_handler(t.vm, TEST_VECTOR, guest_interrupt);
+	vcpu_arch_set_entry_point(t.vcpus[1], guest_naps);
+	vcpu_args_set(t.vcpus[1], 1, 3 * LONG_WORK);
+	run_vcpu(t.vcpus[0]);
+	start_on(&t, 1, run_vcpu, t.vcpus[0]);
+	start_on(&t, 1, run_when_rung, t.vcpus[1]);
+
+	count = addr_gva2hva(t.vm, (unsigned long)&answers);
+	sched_setaffinity(0, sizeof(first), &first);
+	for (int round = 0; round < ROUNDS; round++) {
+		usleep(5000);
+		ring(&t);
+		usleep(400);
+		slow += time_answer(&t, interrupt, count) > AT_ONCE_NS / 2;
+	}
+	TEST_ASSERT(slow <= ROUNDS / 10, "%d answers of %d were slow", slow, ROUNDS);
+
+	WRITE_ONCE(stop, true);
+	ring(&t);
+	finish_guest(&t);
+	close(doorbell);
+}
+
 static void *run_napping(void *vcpu)
 {
 	s64 began = now_ns(), used = 0, ran;
@@ -357,6 +399,21 @@ static void test_waiting_vcpus_run_together(void)
 	finish(&t);
 }
 
+/* vCPU 1 has a third of its CPU and vCPU 0 half, so vCPU 1 is often at its limit. */
+static void test_waiter_keeps_its_slice_for_the_next_turn(void)
+{
+	pid_t hogs[] = { fork_on(2, burn), fork_on(1, burn), fork_on(1, burn) };
+	struct slice_vm t;
+
+	start_meeting(&t, 2);
+	AWAIT(vcpu_get_stat(t.vcpus[0], ranked_yields_refused) >= 200 ||
+	      vcpu_get_stat(t.vcpus[0], yield_to_fallbacks));
+	TEST_ASSERT(!vcpu_get_stat(t.vcpus[0], yield_to_fallbacks), "It forfeited its slice");
+	finish(&t);
+	for (int i = 0; i < ARRAY_SIZE(hogs); i++)
+		end_process(hogs[i]);
+}
+
 static void run_meeting_vm(void)
 {
 	struct slice_vm t;
@@ -400,6 +457,7 @@ static const struct slice_case cases[] = {
 	{ "interrupted_vcpu_runs_at_once", test_interrupted_vcpu_runs_at_once },
 	{ "halting_vcpu_is_not_preempted", test_halting_vcpu_is_not_preempted },
 	{ "io_thread_runs_at_once", test_io_thread_runs_at_once },
+	{ "unused_boost_delays_nobody", test_unused_boost_delays_nobody },
 	{ "waking_gains_nothing_from_a_narrow_neighbour",
 	  test_waking_gains_nothing_from_a_narrow_neighbour },
 	{ "idle_vcpus_lend_their_share_within_bounds",
@@ -408,6 +466,8 @@ static const struct slice_case cases[] = {
 	{ "backlogged_vcpu_keeps_its_boost", test_backlogged_vcpu_keeps_its_boost },
 	{ "burst_draws_on_the_reserve", test_burst_draws_on_the_reserve },
 	{ "waiting_vcpus_run_together", test_waiting_vcpus_run_together },
+	{ "waiter_keeps_its_slice_for_the_next_turn",
+	  test_waiter_keeps_its_slice_for_the_next_turn },
 	{ "neighbours_turn_gives_way", test_neighbours_turn_gives_way },
 };
 
