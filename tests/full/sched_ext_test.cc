@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// A host that sched_ext schedules. Of the lab's kernels, only 6.12 has it.
+#include "base/interrupt.h"
+#include "support/in_lab.h"
+#include "support/test_guest.h"
+#include "support/testing.h"
+
+namespace pvslice {
+namespace {
+
+using SchedExt = ScratchTest;
+
+TEST_F(SchedExt, TurnsEveryMechanismOffUntilItIsUnloaded) {
+  MOVE_TO_LAB("--cpus", "2", "--linux", "6.12");
+  ASSERT_OK_AND_ASSIGN(const std::unique_ptr<Vm> vm,
+                       BootTestGuest(TestGuestSpec(scratch())));
+  ASSERT_OK(CheckGrants(*vm));
+
+  // It arrives while grants and borrowed runs are in flight.
+  ASSERT_OK(StartLockLoad(*vm));
+  ASSERT_OK_AND_ASSIGN(
+      Process scheduler,
+      Process::Start(
+          {.argv = {OwnExecutable().replace_filename("with_sched_ext"), "sh",
+                    "-c", ": >loaded; until [ -e done ]; do sleep 0.1; done"},
+           .directory = scratch()}));
+  for (int i = 0; i < 200 && !Exists(scratch() / "loaded"); ++i)
+    ASSERT_OK(Sleep(absl::Milliseconds(50)));
+  ASSERT_TRUE(Exists(scratch() / "loaded"));
+
+  ASSERT_OK_AND_ASSIGN(const Counters counted, CountAWhile(*vm));
+  EXPECT_GT(counted.at("pause_exits") + counted.at("halt_exits"), 0U);
+  for (const char* name : {"slice_grants", "ranked_yield_attempts",
+                           "borrowed_runs", "wake_boosts", "co_starts"})
+    EXPECT_EQ(counted.at(name), 0U) << name;
+  const Json listing = Json::parse(RunTool({"policy", "--json"}).output);
+  EXPECT_EQ(listing.at("vms").at(0).at("effective"), Json::array());
+
+  Write("done", "");
+  ASSERT_EQ(scheduler.Wait(absl::Seconds(30)).value(), 0);
+  EXPECT_GT(CountAWhile(*vm).value().at("slice_grants"), 0U);
+}
+
+}  // namespace
+}  // namespace pvslice
