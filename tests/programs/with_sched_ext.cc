@@ -12,6 +12,7 @@
 
 #include "base/process.h"
 #include "base/status.h"
+#include "host/capabilities.h"
 
 namespace pvslice {
 namespace {
@@ -66,12 +67,12 @@ absl::StatusOr<int> LoadScheduler() {
 absl::Status RunUnderSchedExt(std::span<char*> command) {
   if (command.empty() || getenv("PVSLICE_LAB") == nullptr)
     return BadInput("usage: pvslice lab -- with_sched_ext COMMAND...");
+  ASSIGN_OR_RETURN(const auto files, host::SystemFiles::Open("/"));
   ASSIGN_OR_RETURN(const int map, LoadScheduler());
   const absl::StatusOr<std::string> output =
       OutputOf({.argv = {command.begin(), command.end()}}, absl::Hours(1));
   // It is gone already if the kernel's watchdog has thrown it out.
-  const bool lasted = ReadFile("/sys/kernel/sched_ext/state") ==
-                      absl::StatusOr<std::string>("enabled\n");
+  const bool lasted = host::RunsSchedExt(files);
   bpf_map_delete_elem(map, &kOnlyKey);
   RETURN_IF_ERROR(output.status());
   std::cout << *output;

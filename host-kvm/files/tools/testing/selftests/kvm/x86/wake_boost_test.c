@@ -58,11 +58,25 @@ static void ring(struct slice_vm *t)
 	eventfd_write(doorbell, 1);
 }
 
-static void *run_io_thread(void *unused)
+/* False once the test is over. */
+static bool await_ring(void)
 {
 	eventfd_t rung;
 
-	while (!eventfd_read(doorbell, &rung) && !READ_ONCE(stop))
+	return !eventfd_read(doorbell, &rung) && !READ_ONCE(stop);
+}
+
+static void finish_with_doorbell(struct slice_vm *t)
+{
+	WRITE_ONCE(stop, true);
+	ring(t);
+	finish_guest(t);
+	close(doorbell);
+}
+
+static void *run_io_thread(void *unused)
+{
+	while (await_ring())
 		answer();
 	return NULL;
 }
@@ -76,10 +90,7 @@ static void test_io_thread_runs_at_once(void)
 	start_on(&t, 1, run_io_thread, NULL);
 	expect_answers_within(&t, ring, &answers, AT_ONCE_NS);
 
-	WRITE_ONCE(stop, true);
-	ring(&t);
-	finish_guest(&t);
-	close(doorbell);
+	finish_with_doorbell(&t);
 }
 
 /**
@@ -113,9 +124,7 @@ static void guest_naps(int work)
 
 static void *run_when_rung(void *vcpu)
 {
-	eventfd_t rung;
-
-	while (!eventfd_read(doorbell, &rung) && !READ_ONCE(stop))
+	while (await_ring())
 		run_vcpu(vcpu);
 	return NULL;
 }
@@ -147,10 +156,7 @@ static void test_unused_boost_delays_nobody(void)
 	}
 	TEST_ASSERT(slow <= ROUNDS / 10, "%d answers of %d were slow", slow, ROUNDS);
 
-	WRITE_ONCE(stop, true);
-	ring(&t);
-	finish_guest(&t);
-	close(doorbell);
+	finish_with_doorbell(&t);
 }
 
 static void *run_napping(void *vcpu)
@@ -424,9 +430,7 @@ static void run_meeting_vm(void)
 
 static void *run_relay(void *t)
 {
-	eventfd_t rung;
-
-	while (!eventfd_read(doorbell, &rung) && !READ_ONCE(stop))
+	while (await_ring())
 		interrupt(t);
 	return NULL;
 }
@@ -446,10 +450,7 @@ static void test_neighbours_turn_gives_way(void)
 	end_process(neighbour);
 	end_process(hog);
 
-	WRITE_ONCE(stop, true);
-	ring(&t);
-	finish_guest(&t);
-	close(doorbell);
+	finish_with_doorbell(&t);
 }
 
 static const struct slice_case cases[] = {
