@@ -84,6 +84,9 @@ TEST_P(Selftests, WakeBoostAndCoStart) {
   const auto failure = [](const char* name) {
     return Selftest({"wake_boost_test", name}).error;
   };
+  ASSERT_OK(WriteFile(switches / "spread", "N"));
+  EXPECT_THAT(failure("io_thread_leaves_a_vcpus_cpu"), HasSubstr("It left in"));
+  ASSERT_OK(WriteFile(switches / "spread", "Y"));
   ASSERT_OK(WriteFile(switches / "wake_boost", "N"));
   for (const char* name :
        {"woken_vcpu_runs_at_once", "interrupted_vcpu_runs_at_once",

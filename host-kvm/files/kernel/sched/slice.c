@@ -146,11 +146,14 @@ static bool slice_contended(struct rq *rq)
 	return rq->nr_running > 1 || slice_core_contended(rq);
 }
 
+static s64 slice_settle(struct rq *rq, s64 cost);
+
 #include "slice_share.c"
 #ifdef CONFIG_SCHED_SLICE_SPREAD
 #include "slice_spread.c"
 #else
 static void slice_spread(struct task_struct *p) { }
+static struct task_struct *slice_stuck_thread(struct rq *rq) { return NULL; }
 #endif
 #include "slice_claim.c"
 #include "slice_policy.c"
@@ -191,12 +194,18 @@ static enum hrtimer_restart slice_timer_fn(struct hrtimer *timer)
 {
 	struct slice_rq *sr = container_of(timer, struct slice_rq, timer);
 	struct rq *rq = cpu_rq(sr->cpu);
+	struct task_struct *stuck;
 
-	guard(rq_lock)(rq);
-	/* Being picked on a bias is no claim to the rest of a slice. */
-	if (sr->bias && sr->biased == slice_donor(rq))
-		slice_unprotect(sr->biased);
-	resched_curr(rq);
+	guard(rcu)();
+	scoped_guard(rq_lock, rq) {
+		/* Being picked on a bias is no claim to the rest of a slice. */
+		if (sr->bias && sr->biased == slice_donor(rq))
+			slice_unprotect(sr->biased);
+		resched_curr(rq);
+		stuck = slice_stuck_thread(rq);
+	}
+	if (stuck)
+		slice_spread(stuck);
 	return HRTIMER_NORESTART;
 }
 

@@ -10,6 +10,11 @@
  * So a task that is waited for goes to a CPU with fewer of its siblings: alone
  * if that evens the load out, or else in exchange for a task of about the same
  * load.  Neither process ends up more crowded, so no swap undoes another.
+ *
+ * A thread that carries a VM's I/O gets stuck beside a vCPU as well.  Boosted, it
+ * is always ahead of its share, so it stays queued while it sleeps and wakes where
+ * it was.  The two then wait for each other's runs, and use up the CPU's patience.
+ * Such a thread goes alone to a CPU that has all of its own.
  */
 
 /* Runqueues longer than this are not searched. */
@@ -112,6 +117,15 @@ static struct task_struct *spread_partner(struct task_struct *p, struct rq *src,
 	return NULL;
 }
 
+static bool spread_goes_alone(struct task_struct *p, struct rq *src, struct rq *dst)
+{
+	if (!READ_ONCE(p->slice.client) && p->slice.reason == SCHED_CLAIM_GIVEN_WORK)
+		return slice_settle(dst, 0) >= SLICE_PATIENCE_NS;
+
+	/* A gap wider than its load is narrowed; the rest is a margin for noise. */
+	return 2 * cpu_load(src) >= 2 * cpu_load(dst) + 3 * task_h_load(p);
+}
+
 static void spread_try(struct task_struct *p, struct rq *src, struct rq *dst)
 {
 	struct task_struct *partner;
@@ -125,8 +139,7 @@ static void spread_try(struct task_struct *p, struct rq *src, struct rq *dst)
 	    spread_kin(src, p) < spread_kin(dst, p) + 2 || !spread_can_move(p, src, dst))
 		return;
 
-	/* A gap wider than its load is narrowed; the rest is a margin for noise. */
-	if (2 * cpu_load(src) >= 2 * cpu_load(dst) + 3 * task_h_load(p)) {
+	if (spread_goes_alone(p, src, dst)) {
 		spread_move(p, src, dst);
 		slice_event(p, SCHED_SLICE_MOVED);
 		return;
@@ -158,4 +171,19 @@ static void slice_spread(struct task_struct *p)
 	dst = sd ? spread_next_rq(src, p, sd) : NULL;
 	if (dst)
 		spread_try(p, src, dst);
+}
+
+/* An I/O thread that is still waiting on @rq, which is locked, or NULL. */
+static struct task_struct *slice_stuck_thread(struct rq *rq)
+{
+	struct task_struct *p;
+	int searched = 0;
+
+	list_for_each_entry(p, &slice_rq_of(rq)->claims, slice.node) {
+		if (!READ_ONCE(p->slice.client) && p != slice_donor(rq))
+			return p;
+		if (++searched == SPREAD_MAX_TASKS)
+			break;
+	}
+	return NULL;
 }

@@ -25,7 +25,7 @@ KVM_SLICE_SWITCH(ranked_yield, SCHED_SLICE_YIELD,
 		 "Rank the targets of directed yield and lend them a CPU");
 #ifdef CONFIG_SCHED_SLICE_SPREAD
 KVM_SLICE_SWITCH(spread, SCHED_SLICE_SPREAD,
-		 "Move a waited-for vCPU off a sibling's CPU (needs ranked_yield)");
+		 "Move a VM's waiting thread off a sibling's CPU (needs ranked_yield)");
 #endif
 
 static unsigned int __read_mostly borrow_ns = SCHED_SLICE_MAX_BORROW_NS;

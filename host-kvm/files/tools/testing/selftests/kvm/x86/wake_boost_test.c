@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Wake boost and co-start, and their bounds.  Needs both to be on, PAUSE exits,
+ * Wake boost and co-start, and their bounds.  Needs every switch on, PAUSE exits,
  * three otherwise idle CPUs, root, and cgroup v2.
  */
 #include <sys/eventfd.h>
@@ -74,10 +74,14 @@ static void finish_with_doorbell(struct slice_vm *t)
 	close(doorbell);
 }
 
+static int answered_on;
+
 static void *run_io_thread(void *unused)
 {
-	while (await_ring())
+	while (await_ring()) {
+		WRITE_ONCE(answered_on, sched_getcpu());
 		answer();
+	}
 	return NULL;
 }
 
@@ -90,6 +94,37 @@ static void test_io_thread_runs_at_once(void)
 	start_on(&t, 1, run_io_thread, NULL);
 	expect_answers_within(&t, ring, &answers, AT_ONCE_NS);
 
+	finish_with_doorbell(&t);
+}
+
+/* The third CPU has more load, so neither a wake-up nor the balancer would choose it. */
+static void test_io_thread_leaves_a_vcpus_cpu(void)
+{
+	pid_t hogs[] = { fork_on(1, burn), fork_on(2, burn), fork_on(2, burn) };
+	cpu_set_t first = nth_cpu(0), shared = nth_cpu(1), both = nth_cpu(2);
+	struct slice_vm t;
+	int parted = 0;
+	pthread_t io;
+
+	CPU_OR(&both, &both, &shared);
+	doorbell = eventfd(0, 0);
+	start_guest(&t, guest_halts, run_vcpu);
+	io = start_on(&t, 1, run_io_thread, NULL);
+	sched_setaffinity(0, sizeof(first), &first);
+
+	for (int round = 0; round < 8; round++) {
+		for (int request = 0; request < 6; request++) {
+			pthread_setaffinity_np(io, sizeof(both), request ? &both : &shared);
+			interrupt(&t);
+			ring(&t);
+			usleep(3000);
+		}
+		parted += READ_ONCE(answered_on) == nth_cpu_number(2);
+	}
+	TEST_ASSERT(parted >= 6, "It left in %d rounds of 8", parted);
+
+	for (int i = 0; i < ARRAY_SIZE(hogs); i++)
+		end_process(hogs[i]);
 	finish_with_doorbell(&t);
 }
 
@@ -458,6 +493,7 @@ static const struct slice_case cases[] = {
 	{ "interrupted_vcpu_runs_at_once", test_interrupted_vcpu_runs_at_once },
 	{ "halting_vcpu_is_not_preempted", test_halting_vcpu_is_not_preempted },
 	{ "io_thread_runs_at_once", test_io_thread_runs_at_once },
+	{ "io_thread_leaves_a_vcpus_cpu", test_io_thread_leaves_a_vcpus_cpu },
 	{ "unused_boost_delays_nobody", test_unused_boost_delays_nobody },
 	{ "waking_gains_nothing_from_a_narrow_neighbour",
 	  test_waking_gains_nothing_from_a_narrow_neighbour },
