@@ -294,6 +294,7 @@ static void test_grant_ends_on_time(void)
 /* Takes the second CPU at odd moments, and checks that it has it to itself. */
 static void expect_never_passed_over(struct urgency urgent)
 {
+	struct urgency fifo = { .size = sizeof(fifo), .policy = SCHED_FIFO, .priority = 1 };
 	struct urgency normal = { .size = sizeof(normal) };
 	cpu_set_t all, second = nth_cpu(1);
 	int round, checked = 0;
@@ -303,12 +304,17 @@ static void expect_never_passed_over(struct urgency urgent)
 	start_hostile(&t, 3, GREEDY);
 	seen = addr_gva2hva(t.vm, (unsigned long)&progress);
 
-	/* A deadline task cannot be pinned, but has no reason to move. */
+	/*
+	 * A deadline task cannot be pinned, but has no reason to move.  A fair task
+	 * has, so be a real-time one from before the pin is removed.
+	 */
 	sched_getaffinity(0, sizeof(all), &all);
 	sched_setaffinity(0, sizeof(second), &second);
 	urgent.size = sizeof(urgent);
-	if (urgent.runtime)
+	if (urgent.runtime) {
+		TEST_ASSERT_EQ(syscall(SYS_sched_setattr, 0, &fifo, 0), 0);
 		sched_setaffinity(0, sizeof(all), &all);
+	}
 	TEST_ASSERT_EQ(syscall(SYS_sched_setattr, 0, &urgent, 0), 0);
 
 	for (round = 0; round < 100; round++) {
