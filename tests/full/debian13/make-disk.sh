@@ -33,13 +33,15 @@ if [[ ! -d $builder ]]; then
   mv "$builder.partial" "$builder"
 fi
 
-# Debian's configuration for clouds has KVM, AppArmor, BTF and signed modules
-# like its generic one, but few drivers, which take hours to compile.
 bootstrap "$host"
 inside "$host" 'apt-get update -qq
   apt-get install -qq apparmor busybox-static cpio curl dbus e2fsprogs grub-pc initramfs-tools \
     libvirt-clients libvirt-daemon-system linux-image-cloud-amd64 qemu-system-x86 systemd-sysv udev'
-cp "$host"/boot/config-* "$builder/root/config"
+
+# Debian's configuration for clouds has KVM, AppArmor, BTF and signed modules
+# like its generic one. Most of its build is modules that this host never loads.
+sed -E '/^CONFIG_(KVM|VIRTIO|VHOST|TUN|AUTOFS)/! s/^(CONFIG_\w+)=m$/# \1 is not set/' \
+  "$host"/boot/config-* >"$builder/root/config"
 
 rsync -a --delete --exclude=/.git --exclude=/build --exclude=/results \
   "$here/../../../" "$builder/root/pvslice"
