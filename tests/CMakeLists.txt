@@ -14,17 +14,20 @@ target_compile_definitions(test_support PRIVATE
   PVSLICE_BINARY="$<TARGET_FILE:pvslice>")
 
 include(GoogleTest)
+# Any further arguments are properties.
 function(add_tests program label filter)
   set(timeout 5000)
   if(label STREQUAL full)
     set(timeout 18000) # One of them builds a distribution's kernel.
   endif()
   gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER ${filter}
-    PROPERTIES LABELS ${label} TIMEOUT ${timeout} ENVIRONMENT RC_PARAMS=seed=1)
+    PROPERTIES LABELS ${label} TIMEOUT ${timeout} ENVIRONMENT RC_PARAMS=seed=1 ${ARGN})
 endfunction()
 
 # These need Linux 6.12 or libvirt, whose builds do not fit into CI's hour.
 set(need_long_builds "*/6_12:UserSlice.*Older*:RealLibvirt.*")
+# These run the lab in parallel mode, whose clocks go on while it waits for a core.
+set(need_two_cores "ParallelLab.*:Soak.*")
 
 # One program for each folder, labelled with the folder's name.
 foreach(suite unit queue e2e full)
@@ -35,11 +38,12 @@ foreach(suite unit queue e2e full)
       GTest::gmock_main ${RAPIDCHECK} ${CMARK})
     add_dependencies(${suite}_tests pvslice)
     if(suite STREQUAL e2e)
-      add_tests(e2e_tests e2e "*-${need_long_builds}")
+      add_tests(e2e_tests e2e "*-${need_long_builds}:${need_two_cores}")
       add_tests(e2e_tests full ${need_long_builds})
     else()
-      add_tests(${suite}_tests ${suite} *)
+      add_tests(${suite}_tests ${suite} "*-${need_two_cores}")
     endif()
+    add_tests(${suite}_tests ${suite} ${need_two_cores} PROCESSORS 2)
   endif()
 endforeach()
 
