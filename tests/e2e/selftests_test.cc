@@ -36,6 +36,7 @@ TEST_P(Selftests, SliceExtension) {
 TEST_P(Selftests, RankedYield) {
   MOVE_TO_LAB("--cpus", "2", "--linux", GetParam());
   EXPECT_THAT(Passed({"ranked_yield_test"}), HasSubstr("holder_is_chosen"));
+  EndTurnsOnTime();
   Passed({"slice_policy_test"});
 
   ASSERT_OK(WriteFile("/sys/module/kvm/parameters/spread", "N"));
@@ -56,7 +57,7 @@ TEST_P(Selftests, RankedYield) {
 
 TEST_P(Selftests, CoreScheduling) {
   MOVE_TO_LAB("--cpus", "4", "--smt", "--linux", GetParam());
-  ASSERT_OK(WriteFile("/sys/kernel/debug/sched/features", "HRTICK"));
+  EndTurnsOnTime();
   Passed({"slice_core_test"});
 
   ASSERT_OK(WriteFile("/sys/module/kvm/parameters/wake_boost", "N"));
@@ -73,9 +74,7 @@ TEST_P(Selftests, CoreScheduling) {
 
 TEST_P(Selftests, WakeBoostAndCoStart) {
   MOVE_TO_LAB("--cpus", "3", "--linux", GetParam());
-  // As 7.3 has it. A turn that lasts until the tick can take a busy vCPU past
-  // its limit, and it is then rightly refused.
-  ASSERT_OK(WriteFile("/sys/kernel/debug/sched/features", "HRTICK"));
+  EndTurnsOnTime();
   // Two cases need a VM's share of the whole host, which 6.12 does not compare.
   ExpectPassBut("wake_boost_test",
                 /*skips=*/GetParam() == kLinuxSeries[0] ? 0 : 2);

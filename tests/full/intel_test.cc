@@ -92,9 +92,7 @@ TEST_P(IntelSelftests, SliceExtension) {
 
 TEST_P(IntelSelftests, WakeBoostAndCoStart) {
   MOVE_TO_LAB("--intel", "--cpus", "3", "--linux", GetParam());
-  // As 7.3 has it. A turn that lasts until the tick can take a busy vCPU past
-  // its limit, and it is then rightly refused.
-  ASSERT_OK(WriteFile("/sys/kernel/debug/sched/features", "HRTICK"));
+  EndTurnsOnTime();
   // Two cases need a VM's share of the whole host, which 6.12 does not compare.
   ExpectPass("wake_boost_test",
              /*skips=*/GetParam() == kLinuxSeries[0] ? 0 : 2);
