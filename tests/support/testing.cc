@@ -14,7 +14,8 @@ ProcessResult RunTool(std::vector<std::string> arguments) {
 Path ScratchTest::Write(const Path& name, std::string_view content) const {
   Path path = scratch() / name;
   EXPECT_EQ(MakeDirectories(path.parent_path()), absl::OkStatus());
-  EXPECT_EQ(WriteFile(path, content), absl::OkStatus());
+  // A program that is reading it, such as the exporter, must not find it empty.
+  EXPECT_EQ(ReplaceFile(path, content), absl::OkStatus());
   return path;
 }
 
