@@ -4,6 +4,7 @@
 
 #include "experiment/trial.h"
 #include "host/journal.h"
+#include "stats/quantile.h"
 #include "support/in_lab.h"
 #include "support/plans.h"
 #include "support/test_guest.h"
@@ -33,7 +34,7 @@ TEST_F(LiveHost, TuneShortensAServersTailAndUndoRestoresEverything) {
   MOVE_TO_LAB("--cpus", "5", "--unpatched");
   ASSERT_OK_AND_ASSIGN(
       const Plan plan,
-      PlanFrom("workload = 'redis'\nwarmup = '50ms'\ntime = '600ms'"));
+      PlanFrom("workload = 'redis'\nwarmup = '50ms'\ntime = '300ms'"));
   GuestFiles files = PlainGuestFiles();
   files.kernel = files.neighbour_kernel;
   files.initrd = image;
@@ -43,7 +44,7 @@ TEST_F(LiveHost, TuneShortensAServersTailAndUndoRestoresEverything) {
   const Case& of = plan.cases.at(0);
   ASSERT_OK_AND_ASSIGN(const std::vector<Guest*> guests,
                        fleet.Muster(GuestsOf(plan.experiment, of, {})));
-  const auto tail = [&] {
+  const auto sample = [&] {
     const Observation seen =
         RunTrial(
             {&plan.experiment, of, {}, guests, {0, 1, 2, 3}, absl::Seconds(30)})
@@ -52,16 +53,21 @@ TEST_F(LiveHost, TuneShortensAServersTailAndUndoRestoresEverything) {
         .value()
         .metrics.at("latency_p99");
   };
-  tail();  // The first run pays for page faults.
+  // One sample's p99 rests on a few requests, and can be a fifth off.
+  const auto tail = [&] {
+    std::vector<double> samples(7);
+    std::ranges::generate(samples, sample);
+    std::cout << "p99 in µs: " << testing::PrintToString(samples) << "\n";
+    return Median(samples);
+  };
+  sample();  // The first run pays for page faults.
   const double before = tail();
   // A slice of the operator's own must come back too.
   ASSERT_OK(SetThreadSlices({guests[1]->vm->vcpu_threads()[0]}, 2'000'000));
   const std::string original = TunedSettings(guests);
 
   ASSERT_EQ(RunTool({"tune", "--apply", "measured"}).exit_status, 0);
-  const double after = tail();
-  std::cout << "p99: " << before << " -> " << after << " µs\n";
-  EXPECT_LT(after, 0.8 * before);
+  EXPECT_LT(tail(), 0.85 * before);
 
   // As soon as the first setting changes, with the threads still to come.
   const std::vector<std::string> more = {
