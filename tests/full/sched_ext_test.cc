@@ -28,11 +28,16 @@ TEST_F(SchedExt, TurnsEveryMechanismOffUntilItIsUnloaded) {
     ASSERT_OK(Sleep(absl::Milliseconds(50)));
   ASSERT_TRUE(Exists(scratch() / "loaded"));
 
-  ASSERT_OK_AND_ASSIGN(const Counters counted, CountAWhile(*vm));
-  EXPECT_GT(counted.at("pause_exits") + counted.at("halt_exits"), 0U);
-  for (const char* name : {"slice_grants", "ranked_yield_attempts",
-                           "borrowed_runs", "wake_boosts", "co_starts"})
-    EXPECT_EQ(counted.at(name), 0U) << name;
+  // Its turns are long, so it can be a while before a vCPU waits for another.
+  uint64_t waits = 0;
+  for (int i = 0; i < 50 && waits == 0; ++i) {
+    ASSERT_OK_AND_ASSIGN(const Counters counted, CountAWhile(*vm));
+    waits = counted.at("pause_exits") + counted.at("halt_exits");
+    for (const char* name : {"slice_grants", "ranked_yield_attempts",
+                             "borrowed_runs", "wake_boosts", "co_starts"})
+      EXPECT_EQ(counted.at(name), 0U) << name;
+  }
+  EXPECT_GT(waits, 0U);
   const Json listing = Json::parse(RunTool({"policy", "--json"}).output);
   EXPECT_EQ(listing.at("vms").at(0).at("effective"), Json::array());
 
