@@ -36,8 +36,6 @@ TEST_P(Selftests, SliceExtension) {
 TEST_P(Selftests, RankedYield) {
   MOVE_TO_LAB("--cpus", "2", "--linux", GetParam());
   EXPECT_THAT(Passed({"ranked_yield_test"}), HasSubstr("holder_is_chosen"));
-  EndTurnsOnTime();
-  Passed({"slice_policy_test"});
 
   ASSERT_OK(WriteFile("/sys/module/kvm/parameters/spread", "N"));
   EXPECT_THAT(Selftest({"ranked_yield_test", "stacked_vcpus_are_parted"}).error,
@@ -53,6 +51,12 @@ TEST_P(Selftests, RankedYield) {
   const ProcessResult skipped = Selftest({"slice_core_test"});
   EXPECT_EQ(skipped.exit_status, 4);
   EXPECT_THAT(skipped.output, HasSubstr("# SKIP there is no SMT"));
+}
+
+TEST_P(Selftests, Policy) {
+  MOVE_TO_LAB("--cpus", "2", "--linux", GetParam());
+  EndTurnsOnTime();
+  Passed({"slice_policy_test"});
 }
 
 TEST_P(Selftests, CoreScheduling) {
