@@ -14,13 +14,11 @@ namespace {
 absl::Status UpdateManual(const std::vector<std::string>& words) {
   const Path source = PVSLICE_SOURCE_DIR;
   if (words.size() > 3 && words[0] == "store") {
-    RETURN_IF_ERROR(StoreRun(
-        words[2],
-        "pvslice run " + absl::StrJoin(words.begin() + 3, words.end(), " "),
-        source / "docs/figures" / words[1]));
+    RETURN_IF_ERROR(StoreRun(words[2],
+                             absl::StrJoin(words.begin() + 3, words.end(), " "),
+                             source / "docs/figures" / words[1]));
   } else if (!words.empty()) {
-    return BadInput(
-        "usage: pvslice-manual [store NAME RESULTS ARGUMENT-OF-RUN...]");
+    return BadInput("usage: pvslice-manual [store NAME RESULTS COMMAND...]");
   }
   ASSIGN_OR_RETURN(
       const NamedTexts pages,
