@@ -55,7 +55,7 @@ TEST_F(LiveHost, TuneShortensAServersTailAndUndoRestoresEverything) {
   };
   // One sample's p99 rests on a few requests, and can be a fifth off.
   const auto tail = [&] {
-    std::vector<double> samples(7);
+    std::vector<double> samples(21);
     std::ranges::generate(samples, sample);
     std::cout << "p99 in µs: " << testing::PrintToString(samples) << "\n";
     return Median(samples);
