@@ -76,12 +76,9 @@ TEST_P(Selftests, CoreScheduling) {
               HasSubstr("Gave up waiting for"));
 }
 
-TEST_P(Selftests, WakeBoostAndCoStart) {
+TEST_P(Selftests, WakeBoost) {
   MOVE_TO_LAB("--cpus", "3", "--linux", GetParam());
-  EndTurnsOnTime();
-  // Two cases need a VM's share of the whole host, which 6.12 does not compare.
-  ExpectPassBut("wake_boost_test",
-                /*skips=*/GetParam() == kLinuxSeries[0] ? 0 : 2);
+  Passed({"wake_boost_test"});
 
   const Path switches = "/sys/module/kvm/parameters";
   const auto failure = [](const char* name) {
@@ -91,23 +88,38 @@ TEST_P(Selftests, WakeBoostAndCoStart) {
   EXPECT_THAT(failure("io_thread_leaves_a_vcpus_cpu"), HasSubstr("It left in"));
   ASSERT_OK(WriteFile(switches / "spread", "Y"));
   ASSERT_OK(WriteFile(switches / "wake_boost", "N"));
-  for (const char* name :
-       {"woken_vcpu_runs_at_once", "interrupted_vcpu_runs_at_once",
-        "io_thread_runs_at_once"})
+  for (const char* name : {"woken_vcpu_runs_at_once", "io_thread_runs_at_once"})
     EXPECT_THAT(failure(name), HasSubstr("were slow")) << name;
+
+  // The documented way back to a stock host does not name this switch.
+  ASSERT_OK(WriteFile(switches / "wake_boost", "Y"));
+  ASSERT_OK(WriteFile(switches / "ranked_yield", "N"));
+  EXPECT_THAT(failure("woken_vcpu_runs_at_once"), HasSubstr("were slow"));
+}
+
+TEST_P(Selftests, CoStart) {
+  MOVE_TO_LAB("--cpus", "3", "--linux", GetParam());
+  Passed({"co_start_test"});
+
+  const Path switches = "/sys/module/kvm/parameters";
+  const auto failure = [](const char* name) {
+    return Selftest({"co_start_test", name}).error;
+  };
   ASSERT_OK(WriteFile(switches / "co_start", "N"));
   EXPECT_THAT(failure("waiting_vcpus_run_together"),
               HasSubstr("of the fair rate"));
   EXPECT_THAT(failure("waiter_keeps_its_slice_for_the_next_turn"),
               HasSubstr("It forfeited its slice"));
 
-  // Scripts that know only the two older switches still get a stock host.
-  for (const char* name : {"wake_boost", "co_start"})
-    ASSERT_OK(WriteFile(switches / name, "Y"));
+  ASSERT_OK(WriteFile(switches / "co_start", "Y"));
   ASSERT_OK(WriteFile(switches / "ranked_yield", "N"));
-  EXPECT_THAT(failure("woken_vcpu_runs_at_once"), HasSubstr("were slow"));
   EXPECT_THAT(failure("waiting_vcpus_run_together"),
               HasSubstr("of the fair rate"));
+}
+
+TEST_P(Selftests, Shares) {
+  MOVE_TO_LAB("--cpus", "3", "--linux", GetParam());
+  Passed({"slice_share_test"});
 }
 
 TEST(ParallelLab, CpusLeaveEachOthersStateAlone) {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * What slice.c asks of the fair class.  The pick descends the cgroup hierarchy,
- * and a bias overrides it at every level, so every level has to afford it: a
+ * and ours overrides it at every level, so every level has to afford it: a
  * vCPU that is alone in its cgroup is never ahead there, however far its VM is.
  */
 #ifndef _KERNEL_SCHED_SLICE_FAIR_H
@@ -42,7 +42,7 @@ static inline void slice_charge(struct rq *rq)
 	}
 }
 
-/* A cgroup is throttled when it is picked or put, and a bias skips both. */
+/* A cgroup is throttled when it is picked or put, and the rule can skip both. */
 static inline bool slice_out_of_quota(struct task_struct *p)
 {
 #ifdef CONFIG_CFS_BANDWIDTH
@@ -67,29 +67,45 @@ static inline bool slice_throttled_between(struct task_struct *p, int src, int d
 	return throttled_lb_pair(task_group(p), src, dst);
 }
 
-static inline bool slice_eligible(struct rq *rq, struct task_struct *p)
+/* The CPU time that is worth @vruntime to @se. */
+static inline s64 slice_real_time(struct sched_entity *se, s64 vruntime)
 {
-	struct sched_entity *se = &p->se;
-
-	for_each_sched_entity(se) {
-		if (!entity_eligible(cfs_rq_of(se), se))
-			return false;
-	}
-	return true;
+	return vruntime * (s64)se->load.weight >> NICE_0_LOAD_SHIFT;
 }
 
-/* Has @p, or a cgroup above it, had more than @ns above its share? */
-static inline bool slice_ahead_by(struct rq *rq, struct task_struct *p, u64 ns)
+/*
+ * The most CPU time that @p, or a cgroup above it, has had beyond its share.  If
+ * none has had any, it is the most that one is owed, and negative.
+ */
+static inline s64 slice_lead(struct rq *rq, struct task_struct *p)
 {
 	struct sched_entity *se = &p->se;
+	s64 most = 0, least = 0;
 
 	for_each_sched_entity(se) {
-		s64 ahead = se->vruntime - avg_vruntime(cfs_rq_of(se));
+		s64 lead;
 
-		if (ahead > (s64)calc_delta_fair(ns, se))
-			return true;
+		if (cfs_rq_of(se)->nr_running == 1)
+			continue;
+
+		lead = slice_real_time(se, se->vruntime - avg_vruntime(cfs_rq_of(se)));
+		most = max(most, lead);
+		least = min(least, lead);
 	}
-	return false;
+	return most ?: least;
+}
+
+/* @p's share of @rq, out of @one.  A cgroup's running threads have its idle ones' weight. */
+static inline u32 slice_share(struct rq *rq, struct task_struct *p, unsigned long lent, u32 one)
+{
+	struct sched_entity *se = &p->se;
+	u64 share = one;
+
+	for_each_sched_entity(se) {
+		if (se->load.weight < cfs_rq_of(se)->load.weight)
+			share = div64_u64(share * se->load.weight, cfs_rq_of(se)->load.weight);
+	}
+	return share ?: 1;
 }
 
 #ifdef CONFIG_SCHED_CORE
@@ -97,16 +113,14 @@ static inline bool slice_ahead_by(struct rq *rq, struct task_struct *p, u64 ns)
 #define for_each_core_cpu_wrap(i, rq) \
 	for_each_cpu_wrap(i, cpu_smt_mask((rq)->cpu), (rq)->cpu)
 
-/* As cfs_prio_less(), but is @p more than @ns ahead of @rival? */
-static inline bool slice_ahead_on_core(struct task_struct *p, struct task_struct *rival,
-				       u64 ns, bool forced_idle)
+/* How far @p is ahead of @rival, as cfs_prio_less() sees it. */
+static inline s64 slice_core_gap(struct task_struct *p, struct task_struct *rival, bool forced_idle)
 {
 	struct sched_entity *ours = &p->se, *theirs = &rival->se;
-	s64 ahead;
 
 	/* This also brings zero_vruntime_fi up to date. */
 	if (!cfs_prio_less(p, rival, forced_idle))
-		return false;
+		return 0;
 
 #ifdef CONFIG_FAIR_GROUP_SCHED
 	while (ours->cfs_rq->tg != theirs->cfs_rq->tg) {
@@ -116,18 +130,10 @@ static inline bool slice_ahead_on_core(struct task_struct *p, struct task_struct
 			theirs = parent_entity(theirs);
 	}
 #endif
-	ahead = (ours->vruntime - cfs_rq_of(ours)->zero_vruntime_fi) -
-		(theirs->vruntime - cfs_rq_of(theirs)->zero_vruntime_fi);
-	return ahead > (s64)calc_delta_fair(ns, ours);
+	return slice_real_time(ours, (ours->vruntime - cfs_rq_of(ours)->zero_vruntime_fi) -
+				     (theirs->vruntime - cfs_rq_of(theirs)->zero_vruntime_fi));
 }
 #endif
-
-/* A cgroup's running threads already have the weight of its idle ones. */
-static inline bool slice_had_less(struct rq *rq, struct task_struct *p, int width,
-				  u64 extra, struct task_struct *other)
-{
-	return false;
-}
 
 /* Makes @p, which is current, wait as if it had run for @ns more. */
 static inline void slice_add_lead(struct task_struct *p, u64 ns)
@@ -139,9 +145,6 @@ static inline void slice_add_lead(struct task_struct *p, u64 ns)
 			se->vruntime += calc_delta_fair(ns, se);
 	}
 }
-
-/* Needed only where slice_had_less() can be true. */
-static inline void slice_limit_lead(struct rq *rq, struct task_struct *p, u64 ns) { }
 
 /* Lets the next pick preempt @p, which is current. */
 static inline void slice_unprotect(struct task_struct *p)

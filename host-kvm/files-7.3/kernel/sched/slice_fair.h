@@ -36,115 +36,43 @@ static inline bool slice_throttled_between(struct task_struct *p, int src, int d
 	return lb_throttled_hierarchy(p, src) || lb_throttled_hierarchy(p, dst);
 }
 
-static inline bool slice_eligible(struct rq *rq, struct task_struct *p)
+/* The CPU time that is worth @vruntime to @p. */
+static inline s64 slice_real_time(struct task_struct *p, s64 vruntime)
 {
-	return entity_eligible(&rq->cfs, &p->se);
+	return vruntime * (s64)p->se.h_load.weight >> NICE_0_LOAD_SHIFT;
 }
 
-/* Has @p had more than @ns above its share? */
-static inline bool slice_ahead_by(struct rq *rq, struct task_struct *p, u64 ns)
+/* The CPU time that @p has had beyond its share. */
+static inline s64 slice_lead(struct rq *rq, struct task_struct *p)
 {
-	s64 ahead = p->se.vruntime - avg_vruntime(&rq->cfs);
+	return slice_real_time(p, p->se.vruntime - avg_vruntime(&rq->cfs));
+}
 
-	return ahead > (s64)calc_delta_fair(ns, &p->se);
+/* @p's share of @rq, out of @one: as it is, or if @lent of the weight there were not lent. */
+static inline u32 slice_share(struct rq *rq, struct task_struct *p, unsigned long lent, u32 one)
+{
+	struct sched_entity *curr = rq->cfs.curr;
+	s64 weight = p->se.h_load.weight - (lent ? p->slice.lent_weight : 0);
+	s64 total = ((u64)rq->cfs.sum_weight << rq->cfs.sum_shift) - lent;
+
+	if (curr && curr->on_rq)
+		total += curr->h_load.weight;
+	return weight > 0 && weight < total ? div64_u64(weight * one, total) ?: 1 : one;
 }
 
 #ifdef CONFIG_SCHED_CORE
-/* As cfs_prio_less(), but is @p more than @ns ahead of @rival? */
-static inline bool slice_ahead_on_core(struct task_struct *p, struct task_struct *rival,
-				       u64 ns, bool forced_idle)
+/* How far @p is ahead of @rival, as cfs_prio_less() sees it. */
+static inline s64 slice_core_gap(struct task_struct *p, struct task_struct *rival, bool forced_idle)
 {
-	s64 ahead = (p->se.vruntime - task_rq(p)->cfs.zero_vruntime_fi) -
-		    (rival->se.vruntime - task_rq(rival)->cfs.zero_vruntime_fi);
-
-	return ahead > (s64)calc_delta_fair(ns, &p->se);
+	return slice_real_time(p, (p->se.vruntime - task_rq(p)->cfs.zero_vruntime_fi) -
+				  (rival->se.vruntime - task_rq(rival)->cfs.zero_vruntime_fi));
 }
 #endif
-
-#ifdef CONFIG_FAIR_GROUP_SCHED
-
-/* A cgroup's use of the host is added up again once it is this old. */
-#define SLICE_UTIL_AGE_NS	(2 * NSEC_PER_MSEC)
-
-/* How much of the host @tg has used lately.  Any CPU may be in here too. */
-static inline u64 slice_util(struct rq *rq, struct task_group *tg)
-{
-	unsigned long util = 0;
-	int cpu;
-
-	if ((s64)(rq_clock(rq) - READ_ONCE(tg->slice_util_at)) < SLICE_UTIL_AGE_NS)
-		return READ_ONCE(tg->slice_util);
-
-	WRITE_ONCE(tg->slice_util_at, rq_clock(rq));
-	for_each_online_cpu(cpu)
-		util += READ_ONCE(tg_cfs_rq(tg, cpu)->avg.util_avg);
-	WRITE_ONCE(tg->slice_util, util);
-	return util;
-}
-
-/*
- * Where the cgroups of @p and @other part, has @p's lately used less than seven
- * eighths of what @other's has, weight for weight, with @extra added to its use?
- *
- * A cgroup has its weight once for each thread that it keeps runnable.  @p's
- * counts as if @width were, but no more than in @other's: a narrower neighbour
- * does not get back on other CPUs what it loses on this one.
- */
-static inline bool slice_had_less(struct rq *rq, struct task_struct *p, int width,
-				  u64 extra, struct task_struct *other)
-{
-	struct sched_entity *se = &p->se, *rival = &other->se;
-	struct task_group *ours, *theirs;
-	int threads;
-
-	/* In the other modes, running threads already have the weight of idle ones. */
-	if (static_call_query(calc_group_shares) != calc_concur_shares)
-		return false;
-
-	while (!is_same_group(se, rival)) {
-		if (se->depth >= rival->depth)
-			se = parent_entity(se);
-		else
-			rival = parent_entity(rival);
-	}
-	if (entity_is_task(se) || entity_is_task(rival))
-		return false;
-
-	ours = group_cfs_rq(se)->tg;
-	theirs = group_cfs_rq(rival)->tg;
-	threads = min(tg_tasks(theirs), tg_cpus(theirs));
-	width = min3(width, threads, tg_cpus(ours));
-
-	extra += slice_util(rq, ours);
-	return 8 * extra * threads * scale_load_down(READ_ONCE(theirs->shares)) <
-	       7 * slice_util(rq, theirs) * width * scale_load_down(READ_ONCE(ours->shares));
-}
-
-#else
-
-static inline bool slice_had_less(struct rq *rq, struct task_struct *p, int width,
-				  u64 extra, struct task_struct *other)
-{
-	return false;
-}
-
-#endif /* CONFIG_FAIR_GROUP_SCHED */
 
 /* Makes @p, which is current, wait as if it had run for @ns more. */
 static inline void slice_add_lead(struct task_struct *p, u64 ns)
 {
 	p->se.vruntime += calc_delta_fair(ns, &p->se);
-}
-
-/* Puts @p, which is current, back to @ns ahead of its share. */
-static inline void slice_limit_lead(struct rq *rq, struct task_struct *p, u64 ns)
-{
-	struct sched_entity *se = &p->se;
-	s64 excess = se->vruntime - avg_vruntime(&rq->cfs) - calc_delta_fair(ns, se);
-
-	se->vruntime -= excess;
-	se->deadline -= excess;
-	se->vprot = se->vruntime;
 }
 
 /* Lets the next pick preempt @p, which is current. */

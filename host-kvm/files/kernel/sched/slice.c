@@ -1,86 +1,106 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Short, bounded biases of the fair class's pick.  Included by fair.c.
+ * Applies the rule of slice_rule.h to the fair class.  Included by fair.c.
  *
- * A task that others are waiting for, such as a vCPU, can get
+ * Only a pick that the fair class has made is replaced, so never that of a higher
+ * class.  All time is charged to the task that ran.
  *
- *  - a grant: it is not preempted yet, so that it can leave a critical section;
- *  - a borrowed run: it is picked ahead of its turn.
+ * __slice_pick() decides, and __slice_switch() acts on what is really run:
  *
- * Both only replace a pick that the fair class has made, so never that of a
- * higher class.  A pinned hard timer ends them, and the time is charged to the
- * task that ran, as any other time is.
+ *	fair class's choice --> the rule --> a borrowed run --> a grant --> next
  *
- * Four questions are asked before a task is picked ahead of its turn:
+ * A task has one of three states in each turn:
  *
- *  - Does its process get the mechanism?  See slice_policy.c.
- *  - Does it have a claim?  See slice_claim.c.
- *  - Is it within its share?  See slice_share.c.
- *  - Can those that it passes afford to wait?  See slice_settle().
+ *	                 (1)                        (2)
+ *	  not admitted -------> admitted, waiting <-----> admitted, running
+ *	       ^                        |                        |
+ *	       +---------- (3) ---------+------------------------+
+ *
+ * (1) At any pick, if its lead is small.  Until then it runs only as the fair
+ *     class's own choice.
+ * (2) At any pick, by the order.  There is a pick when a task arrives or leaves.
+ * (3) The turn ends, which a timer makes a pick on every CPU that is contested.
+ *     A lead therefore never exceeds RULE_LEAD() by more than one turn.
+ *
+ * A VM's place in the order is fixed by the first CPU that needs it in a turn:
+ *
+ *	  turn n                                    turn n + 1
+ *	  threads add to @spent and @votes  ---->   @place = { use, ahead }
+ *
+ * That CPU must not depend on what the others have yet to report.  So a thread
+ * that is given a contested CPU reports at once for the whole rest of the turn,
+ * and corrects that if it stops sooner.
  */
 #include <linux/debugfs.h>
 #include <linux/hash.h>
 #include <linux/sched/slice.h>
 
 #include "slice_fair.h"
+#include "slice_rule.h"
 
-/* Grants that may expire in a row before requests are refused. */
-#define SLICE_FREE_OVERRUNS	3
-/* At worst, one request in 2^this + 1 is granted. */
-#define SLICE_MAX_BACKOFF	6
-/* A task is not displaced until it has run this long since it woke. */
-#define SLICE_WAKE_GUARD_NS	(100 * NSEC_PER_USEC)
-/* A borrowed run that has lasted this long gives way to a task that wakes. */
-#define SLICE_FIRM_NS		(200 * NSEC_PER_USEC)
-/* The most patience that a CPU saves up, and what a displacement takes of it. */
-#define SLICE_PATIENCE_NS	(3 * NSEC_PER_MSEC)
-#define SLICE_DISPLACE_NS	(100 * NSEC_PER_USEC)
-/* The most that it sets aside beyond that, for a burst of work. */
-#define SLICE_RESERVE_NS	(16 * NSEC_PER_MSEC)
+#define CREATE_TRACE_POINTS
+#include <trace/events/sched_slice.h>
+#undef CREATE_TRACE_POINTS
 
-enum slice_bias { SLICE_NONE, SLICE_GRANT, SLICE_BORROW };
+/* The mechanisms that make up the rule. */
+#define SLICE_RULE	(SCHED_SLICE_WAKE_BOOST | SCHED_SLICE_CO_START)
+
+/**
+ * struct slice_turn - the turn, as one CPU last saw it
+ * @number: counts from the clock's zero
+ * @ns: its length, which is the base slice
+ * @now: when the CPU looked
+ * @ends: when the next begins
+ */
+struct slice_turn {
+	u32	number;
+	u32	ns;
+	ktime_t	now;
+	ktime_t	ends;
+};
+
+/**
+ * struct slice_decision - what a pick leaves for the switch that follows it
+ * @due: when the CPU must pick again, or zero
+ * @share: the chosen task's share of the CPU, if @contested
+ * @contested: the rule had tasks to compare
+ * @passing: the chosen task is not the fair class's choice
+ * @yielded: the current task has called sched_yield(), so that choice stands
+ * @leaving: it has given the CPU up in some way, and gets no grant
+ */
+struct slice_decision {
+	ktime_t	due;
+	u32	share;
+	bool	contested;
+	bool	passing;
+	bool	yielded;
+	bool	leaving;
+};
 
 /**
  * struct slice_rq - one CPU's state, under its rq lock
- * @timer: asks for a new pick
+ * @timer: asks for a pick
  * @cpu: the CPU; the timer can fire elsewhere after hotplug
- * @bias: what @biased is running on
- * @biased: the current task, or the one picked to be next; valid while @bias is set
- * @began: when that began
- * @expires: when it ends; never moved later
- * @claims: the queued tasks that ask for a borrowed run, in their order
- * @patience: see slice_settle()
- * @reserve: likewise
- * @settled_at: the rq clock when those were right
- * @passing: @biased is running in place of the fair class's pick
- * @boosting: @biased is on a borrowed run other than its VM's turn
- * @displaced: @biased took the CPU from a running task, and owes the fee for that
- * @hurried: a task with a claim has woken since @began
- * @yielded: the current task has given the CPU up, and gets no grant before
- *	the next pick
- * @rival: during a core-wide pick, the task that would set the cookie
- * @rival_stays: no task may take its place
- * @forced_idle: the core had a CPU forced idle before that pick
+ * @armed: when the timer fires, or zero
+ * @due: when a pick is needed, or zero; the timer is left running if so
+ * @turn: see above
+ * @decision: likewise
+ * @ran_in: the last turn in which the rule gave the CPU to a task
+ * @payer: the current task, if its time counts as its VM's use
+ * @payer_share: its share of the CPU
+ * @paid_until: up to when that time has been counted
  */
 struct slice_rq {
 	struct hrtimer		timer;
 	int			cpu;
-	enum slice_bias		bias;
-	struct task_struct	*biased;
-	ktime_t			began;
-	ktime_t			expires;
-	struct list_head	claims;
-	s64			patience;
-	s64			reserve;
-	u64			settled_at;
-	bool			passing;
-	bool			boosting;
-	bool			displaced;
-	bool			hurried;
-	bool			yielded;
-	struct task_struct	*rival;
-	bool			rival_stays;
-	bool			forced_idle;
+	ktime_t			armed;
+	ktime_t			due;
+	struct slice_turn	turn;
+	struct slice_decision	decision;
+	u32			ran_in;
+	struct task_struct	*payer;
+	u32			payer_share;
+	ktime_t			paid_until;
 };
 
 static DEFINE_PER_CPU(struct slice_rq, slice_rqs);
@@ -88,6 +108,22 @@ static DEFINE_PER_CPU(struct slice_rq, slice_rqs);
 static struct slice_rq *slice_rq_of(struct rq *rq)
 {
 	return per_cpu_ptr(&slice_rqs, cpu_of(rq));
+}
+
+static struct sched_slice_group *slice_group(struct task_struct *p)
+{
+	return &p->signal->slice;
+}
+
+/* The mechanisms that @p gets.  A BPF scheduler does not ask slice_pick(). */
+static unsigned int slice_policy(struct task_struct *p)
+{
+	return scx_enabled() ? 0 : READ_ONCE(slice_group(p)->policy);
+}
+
+static bool slice_ruled(struct task_struct *p)
+{
+	return slice_policy(p) & SLICE_RULE;
 }
 
 static void slice_event(struct task_struct *p, enum sched_slice_event event)
@@ -105,371 +141,215 @@ static bool slice_runnable(struct task_struct *p)
 	       p->se.on_rq && !p->se.sched_delayed && !slice_blocked(p);
 }
 
-static struct sched_slice_group *slice_group(struct task_struct *p)
+/* May @p ever run when the fair class would rather run another? */
+static bool slice_may_pass(struct task_struct *p)
 {
-	return &p->signal->slice;
+	struct sched_entity *se = &p->se;
+
+	/* A timer that fires on the next tick bounds nothing. */
+	if (hrtimer_resolution >= NSEC_PER_USEC)
+		return false;
+
+	for_each_sched_entity(se) {
+		if (se_is_idle(se))
+			return false;
+	}
+	return !slice_out_of_quota(p);
 }
 
-/* The mechanisms that @p gets.  A BPF scheduler does not ask slice_pick(). */
-static unsigned int slice_policy(struct task_struct *p)
+/* Reads the clock.  Turns need no signal between CPUs, since they come from it alone. */
+static const struct slice_turn *slice_look(struct rq *rq)
 {
-	return scx_enabled() ? 0 : READ_ONCE(slice_group(p)->policy);
+	struct slice_turn *turn = &slice_rq_of(rq)->turn;
+	u32 into;
+
+	turn->now = ktime_get();
+	if (turn->now >= turn->ends) {
+		/* The limits of a slice that sched_setattr() accepts. */
+		turn->ns = clamp_t(u32, READ_ONCE(sysctl_sched_base_slice),
+				   NSEC_PER_MSEC / 10, NSEC_PER_MSEC * 100);
+		turn->number = div_u64_rem(turn->now, turn->ns, &into);
+		turn->ends = turn->now - into + turn->ns;
+	}
+	return turn;
 }
 
-/* Could we want another pick on @rq than the fair class's? */
-static bool slice_involved(struct rq *rq)
+static void slice_pick_by(struct rq *rq, ktime_t when)
 {
-	struct slice_rq *sr = slice_rq_of(rq);
+	struct slice_decision *decision = &slice_rq_of(rq)->decision;
 
-	return sr->bias || sr->yielded || !list_empty(&sr->claims) ||
-	       READ_ONCE(slice_donor(rq)->slice.client);
+	if (!decision->due || when < decision->due)
+		decision->due = when;
 }
 
-#ifdef CONFIG_SCHED_SLICE_CORE
-static struct slice_rq *slice_core_mood(struct rq *rq, bool *passing, bool *boosting);
-static bool slice_core_contended(struct rq *rq);
-static struct task_struct *slice_core_loser(struct rq *rq, struct task_struct *p);
-static bool slice_core_allows(struct rq *rq, struct task_struct *p);
-#else
-static struct slice_rq *slice_core_mood(struct rq *rq, bool *passing, bool *boosting)
+/* The length of a borrowed run or a grant.  For testing, one in four is too short to be of use. */
+static inline u64 slice_bias_ns(u64 ns)
 {
-	return slice_rq_of(rq);
+	return IS_ENABLED(CONFIG_SCHED_SLICE_DEBUG) && !hash_64(sched_clock(), 2) ? ns >> 6 : ns;
 }
 
-static bool slice_core_contended(struct rq *rq) { return false; }
-static struct task_struct *slice_core_loser(struct rq *rq, struct task_struct *p) { return NULL; }
-static bool slice_core_allows(struct rq *rq, struct task_struct *p) { return true; }
-#endif
+#include "slice_use.c"
+#include "slice_order.c"
 
-static bool slice_contended(struct rq *rq)
-{
-	return rq->nr_running > 1 || slice_core_contended(rq);
-}
-
-static s64 slice_settle(struct rq *rq, s64 cost);
-
-#include "slice_share.c"
 #ifdef CONFIG_SCHED_SLICE_SPREAD
 #include "slice_spread.c"
 #else
-static void slice_spread(struct task_struct *p) { }
-static struct task_struct *slice_stuck_thread(struct rq *rq) { return NULL; }
+static inline void slice_spread(struct task_struct *p) { }
+static struct task_struct *slice_stacked_thread(struct rq *rq) { return NULL; }
 #endif
-#include "slice_claim.c"
+
+#ifdef CONFIG_SCHED_SLICE_BORROW
+#include "slice_borrow.c"
+#else
+static struct task_struct *slice_borrower(struct rq *rq) { return NULL; }
+static struct task_struct *slice_borrow_pick(struct rq *rq, struct task_struct *p) { return p; }
+static bool slice_borrow_switch(struct rq *rq, struct task_struct *next) { return false; }
+static void slice_borrow_end(struct rq *rq) { }
+#endif
+
+#ifdef CONFIG_SCHED_SLICE_GRANT
+#include "slice_grant.c"
+#else
+static struct task_struct *slice_grantee(struct rq *rq) { return NULL; }
+static bool slice_grant_keeps_cpu(struct rq *rq, bool contested) { return false; }
+static void slice_grant_switch(struct rq *rq, struct task_struct *next) { }
+#endif
+
 #include "slice_policy.c"
 
-/*
- * The bound for neighbours, however many tasks have claims.  A CPU gains patience
- * while it runs the fair class's own picks, boosted ones aside, and loses it half
- * as fast while it passes them over.  Each displacement costs some too.  No
- * borrowed run starts without any, so ordinary picks get a third of the CPU at
- * least, wait for twice SLICE_PATIENCE_NS and one run at most, and on average run
- * for SLICE_DISPLACE_NS or more between displacements.
- *
- * Patience above the most goes into a reserve.  While that lasts, it pays for any
- * debt but that of one displacement, so ordinary picks get SLICE_DISPLACE_NS after
- * each run, and a server gets through a burst.  The third is then an average over
- * a longer time; the other two bounds stay as they are.
- */
-static s64 slice_settle(struct rq *rq, s64 cost)
+static struct task_struct *slice_decide(struct rq *rq, struct task_struct *fair)
 {
-	bool passing = slice_rq_of(rq)->passing, boosting = slice_rq_of(rq)->boosting;
-	struct slice_rq *sr = slice_core_mood(rq, &passing, &boosting);
-	s64 elapsed = rq_clock(rq) - sr->settled_at, saved;
+	return slice_borrow_pick(rq, slice_order(rq, fair));
+}
 
-	sr->settled_at = rq_clock(rq);
-	if (passing)
-		sr->patience -= elapsed / 2;
-	else if (!boosting)
-		sr->patience += elapsed;
+/* Called with the fair class's choice.  Returns the task to run. */
+struct task_struct *__slice_pick(struct rq *rq, struct task_struct *fair)
+{
+	struct task_struct *next = slice_decide(rq, fair);
 
-	saved = sr->patience - clamp_t(s64, sr->patience, -SLICE_DISPLACE_NS, SLICE_PATIENCE_NS);
-	saved = max(saved, -sr->reserve);
-	sr->reserve = min_t(s64, sr->reserve + saved, SLICE_RESERVE_NS);
-	sr->patience -= saved + cost;
-	return sr->patience;
+	return slice_grant_keeps_cpu(rq, next != current) ? current : next;
+}
+
+#ifdef CONFIG_SCHED_SLICE_CORE
+#include "slice_core.c"
+#endif
+
+/* Tells @p's client why @p has a contested CPU. */
+static void slice_count_run(struct rq *rq, struct task_struct *p)
+{
+	struct sched_slice_group *group = slice_group(p);
+	struct slice_rq *sr = slice_rq_of(rq);
+	u32 turn = sr->turn.number;
+
+	if (p->slice.woken && !p->slice.refused && (slice_policy(p) & SCHED_SLICE_WAKE_BOOST)) {
+		if (!p->slice.vcpu)
+			atomic_inc(&group->io_boosts);
+		slice_event(p, SCHED_SLICE_BOOSTED);
+	} else if (sr->ran_in != turn && p->slice.vcpu &&
+		   (slice_policy(p) & SCHED_SLICE_CO_START)) {
+		slice_event(p, xchg(&group->began_in, turn) == turn ? SCHED_SLICE_TURN_JOINED :
+								      SCHED_SLICE_TURN_BEGUN);
+	}
+	sr->ran_in = turn;
+}
+
+/* Called on this CPU after every pick of any class, also if @next is @prev. */
+void __slice_switch(struct rq *rq, struct task_struct *prev, struct task_struct *next)
+{
+	struct slice_rq *sr = slice_rq_of(rq);
+	struct slice_decision *decision = &sr->decision;
+	bool fair = next == slice_donor(rq) && next->sched_class == &fair_sched_class;
+	bool sooner = next->slice.woken && (decision->passing || slice_ruled(next));
+	bool borrows = slice_borrow_switch(rq, next);
+
+	slice_grant_switch(rq, next);
+	decision->contested &= fair;
+	if (decision->contested)
+		slice_count_run(rq, next);
+
+	/* Whoever causes a switch pays for the one that will undo it. */
+	if (fair && (borrows || (sooner && decision->contested)) && slice_runnable(prev) &&
+	    !same_thread_group(prev, next))
+		slice_pay_for_switch(rq, next);
+	slice_change_payer(rq, fair && slice_ruled(next) ? next : NULL);
+
+	next->slice.woken = false;
+	sr->due = decision->due;
+	*decision = (struct slice_decision){};
+
+	if (sr->due && sr->due != sr->armed) {
+		sr->armed = sr->due;
+		hrtimer_start(&sr->timer, sr->due, HRTIMER_MODE_ABS_PINNED_HARD);
+	}
 }
 
 static enum hrtimer_restart slice_timer_fn(struct hrtimer *timer)
 {
 	struct slice_rq *sr = container_of(timer, struct slice_rq, timer);
 	struct rq *rq = cpu_rq(sr->cpu);
-	struct task_struct *stuck;
+	struct task_struct *stacked = NULL;
 
 	guard(rcu)();
 	scoped_guard(rq_lock, rq) {
-		/* Being picked on a bias is no claim to the rest of a slice. */
-		if (sr->bias && sr->biased == slice_donor(rq))
-			slice_unprotect(sr->biased);
-		resched_curr(rq);
-		stuck = slice_stuck_thread(rq);
+		sr->armed = 0;
+		if (sr->due) {
+			/* Having passed others is no claim to the rest of a slice. */
+			if (slice_donor(rq) == slice_borrower(rq) ||
+			    slice_donor(rq) == slice_grantee(rq))
+				slice_unprotect(slice_donor(rq));
+			resched_curr(rq);
+			stacked = slice_stacked_thread(rq);
+		}
 	}
-	if (stuck)
-		slice_spread(stuck);
+	if (stacked)
+		slice_spread(stacked);
 	return HRTIMER_NORESTART;
 }
 
-static void slice_arm(struct slice_rq *sr, ktime_t expires)
+void __slice_enqueue(struct rq *rq, struct task_struct *p, int flags)
 {
-	sr->expires = expires;
-	hrtimer_start(&sr->timer, expires, HRTIMER_MODE_ABS_PINNED_HARD);
-}
-
-static void slice_begin(struct slice_rq *sr, struct task_struct *p,
-			enum slice_bias bias, u64 ns)
-{
-	/* One in four, chosen by the clock, ends before it can be of use. */
-	if (IS_ENABLED(CONFIG_SCHED_SLICE_DEBUG) && !hash_64(sched_clock(), 2))
-		ns >>= 6;
-
-	sr->bias = bias;
-	sr->biased = p;
-	sr->hurried = false;
-	sr->began = ktime_get();
-	slice_arm(sr, ktime_add_ns(sr->began, ns));
-}
-
-/* Ends @rq's bias; @event says why, if it was a grant. */
-static void slice_end(struct rq *rq, enum sched_slice_event event)
-{
-	struct slice_rq *sr = slice_rq_of(rq);
-	struct task_struct *p = sr->biased;
-	struct sched_slice *account = &p->slice;
-
-	hrtimer_try_to_cancel(&sr->timer);
-
-	/* A core-wide pick can be overtaken before its CPU has acted on it. */
-	if (p == slice_donor(rq)) {
-		slice_pay_fee(rq, p);
-		if (sr->passing)
-			slice_charge_group(rq, p);
-	}
-	slice_settle(rq, 0);
-	sr->displaced = false;
-	sr->passing = false;
-	sr->boosting = false;
-	slice_claim_last(rq, p);
-
-	if (sr->bias == SLICE_GRANT) {
-		if (event == SCHED_SLICE_RETURNED) {
-			account->overruns = 0;
-		} else if (event == SCHED_SLICE_EXPIRED) {
-			if (account->overruns < SLICE_FREE_OVERRUNS + SLICE_MAX_BACKOFF)
-				account->overruns++;
-			if (account->overruns > SLICE_FREE_OVERRUNS)
-				account->refusals = 1 << (account->overruns -
-							  SLICE_FREE_OVERRUNS);
-		}
-		slice_event(p, event);
-	}
-	sr->bias = SLICE_NONE;
-}
-
-static bool slice_grant(struct rq *rq, struct task_struct *p)
-{
-	struct sched_slice_client *client = READ_ONCE(p->slice.client);
-	/* Borrowing stops at a base slice; the room above that is kept for grants. */
-	u64 lead = sysctl_sched_base_slice + 2 * SCHED_SLICE_MAX_BORROW_NS;
-	enum sched_slice_event event = SCHED_SLICE_GRANTED;
-	u64 ns;
-
-	/* A core-wide pick on another CPU cannot ask, nor get an answer across in time. */
-	if (p != current || !(slice_policy(p) & SCHED_SLICE_GRANTS) || !client || !client->request)
-		return false;
-
-	ns = client->request(client);
-	if (!ns)
-		return false;
-
-	if (!slice_may_be_biased(p) || !slice_core_allows(rq, p)) {
-		event = SCHED_SLICE_REFUSED_POLICY;
-	} else if (p->slice.refusals) {
-		p->slice.refusals--;
-		event = SCHED_SLICE_REFUSED_BACKOFF;
-	} else if (!slice_within_share(rq, p, lead)) {
-		event = SCHED_SLICE_REFUSED_DEBT;
-	} else {
-		slice_begin(slice_rq_of(rq), p, SLICE_GRANT,
-			    min(ns, SCHED_SLICE_MAX_GRANT_NS));
-	}
-	client->event(client, event);
-	return event == SCHED_SLICE_GRANTED;
-}
-
-/*
- * A task that has just woken is not displaced until it has run for a moment,
- * so that a wake-up waits for one bias at most.  Returns what is left of that.
- */
-static u64 slice_wake_guard(struct task_struct *p)
-{
-	u64 ran = p->se.sum_exec_runtime - p->slice.woke_at;
-
-	return ran < SLICE_WAKE_GUARD_NS ? SLICE_WAKE_GUARD_NS - ran : 0;
-}
-
-/*
- * Does the biased task keep the CPU?  If not the bias is ended, and @may_ask is
- * cleared unless a grant may follow it.
- */
-static bool slice_continues(struct rq *rq, struct task_struct *natural, bool *may_ask)
-{
-	struct slice_rq *sr = slice_rq_of(rq);
-	ktime_t firm = ktime_add_ns(sr->began, SLICE_FIRM_NS);
-	struct task_struct *p = sr->biased;
-	bool willing = p == slice_donor(rq) ? *may_ask : slice_runnable(p);
-	ktime_t expires = sr->expires;
-	bool expired;
-
-	if (sr->hurried || (natural != p && slice_wake_guard(natural)))
-		expires = min(expires, firm);
-	expired = !ktime_before(ktime_get(), expires);
-
-	if (willing && !expired && slice_may_be_biased(p) && slice_core_allows(rq, p)) {
-		if (expires != sr->expires)
-			slice_arm(sr, expires);
-		return true;
-	}
-
-	if (sr->bias == SLICE_GRANT)
-		*may_ask = false;
-	slice_end(rq, expired ? SCHED_SLICE_EXPIRED : SCHED_SLICE_REVOKED);
-	return false;
-}
-
-/* Would @claimant take the CPU, or the core, from a running task with no claim? */
-static bool slice_displaces(struct rq *rq, struct task_struct *claimant, bool preempted)
-{
-	struct task_struct *loser = slice_core_loser(rq, claimant);
-
-	if (preempted)
-		return !slice_donor(rq)->slice.listed;
-	return loser && task_rq(loser) != rq && task_on_cpu(task_rq(loser), loser) &&
-	       !loser->slice.listed;
-}
-
-/*
- * Must @claimant wait, for patience or for @natural's wake guard?  If so the timer
- * brings us back.  Even the fair class's own pick needs patience if it @displaces
- * a task, since it is our asking for a pick that has brought that about.
- */
-static bool slice_must_wait(struct rq *rq, struct task_struct *claimant,
-			    struct task_struct *natural, bool guarded, bool displaces)
-{
-	s64 wait;
-
-	if (claimant == natural && !displaces)
-		return false;
-
-	wait = -slice_settle(rq, 0);
-	if (guarded && !natural->slice.listed)
-		wait = max_t(s64, wait, slice_wake_guard(natural));
-	if (wait > 0)
-		slice_arm(slice_rq_of(rq), ktime_add_ns(ktime_get(), wait));
-	return wait > 0;
-}
-
-/* Under core scheduling, @natural may be on another CPU, to leave this one idle. */
-static struct task_struct *slice_override(struct rq *rq, struct task_struct *natural)
-{
-	struct slice_rq *sr = slice_rq_of(rq);
-	struct task_struct *prev = slice_donor(rq), *claimant, *next;
-	bool yielded = sr->yielded;
-	bool preempted = !yielded && task_current(rq, prev) && slice_runnable(prev);
-	bool may_ask = preempted, displaces;
-	u64 ns;
-
-	sr->yielded = false;
-	slice_charge(rq);
-
-	if (sr->bias && slice_continues(rq, natural, &may_ask))
-		return sr->biased;
-	if (!slice_contended(rq))
-		return natural;
-
-	if (preempted && natural != prev)
-		slice_keep_serving(rq, prev);
-	/* It may have had its run without a bias, while nobody else wanted the CPU. */
-	if (preempted && !slice_firm_left(rq, prev))
-		slice_claim_last(rq, prev);
-	claimant = slice_first_claim(rq);
-	displaces = claimant && slice_displaces(rq, claimant, preempted);
-	if (claimant && slice_must_wait(rq, claimant, natural, !yielded || natural != prev,
-					displaces)) {
-		if (displaces && preempted && natural->slice.listed && slice_may_keep_cpu(prev) &&
-		    !slice_core_loser(rq, prev))
-			return prev;
-		claimant = NULL;
-		displaces = false;
-	}
-
-	next = claimant ?: natural;
-	if (next != prev && may_ask && slice_grant(rq, prev))
-		return prev;
-
-	if (next == natural && slice_take_turn(rq, next))
-		claimant = next;
-	ns = claimant ? slice_meet_claim(claimant, next != natural) : 0;
-	if (!ns)
-		return next;
-
-	slice_settle(rq, displaces ? SLICE_DISPLACE_NS : 0);
-	sr->passing = next != natural;
-	sr->boosting = slice_turn_left(next) <= 0;
-	sr->displaced = displaces && sr->passing;
-	slice_begin(sr, next, SLICE_BORROW, min(ns, slice_longest_run(rq, next)));
-	return next;
-}
-
-/* Called with the fair class's pick.  Returns the task to run. */
-struct task_struct *__slice_pick(struct rq *rq, struct task_struct *natural)
-{
-	if (likely(!slice_involved(rq) && !READ_ONCE(natural->slice.client)))
-		return natural;
-
-	return slice_override(rq, natural);
-}
-
-/* Ends @prev's bias if it leaves the CPU without slice_pick() being asked. */
-void __slice_put_prev(struct rq *rq, struct task_struct *prev, struct task_struct *next)
-{
-	struct slice_rq *sr = slice_rq_of(rq);
-
-	sr->yielded = false;
-	if (likely(!sr->bias || sr->biased != prev))
+	if (!(flags & (ENQUEUE_WAKEUP | ENQUEUE_DELAYED)))
 		return;
 
-	slice_end(rq, SCHED_SLICE_REVOKED);
-	/* Only its attributes are changing; it would run on without a timer. */
-	if (!next)
+	p->slice.woken = true;
+	p->slice.refused = false;
+	p->slice.woke_at = p->se.sum_exec_runtime;
+	if (slice_ruled(p) && rq->nr_running)
+		p->slice.woke_in = slice_look(rq)->number;
+}
+
+/*
+ * @p has joined the fair task that is running on @rq.  A task that is not picked
+ * cannot wake again, so it costs the running one a single interruption.
+ */
+void __slice_arrive(struct rq *rq, struct task_struct *p)
+{
+	struct task_struct *curr = slice_donor(rq);
+
+	if (p == curr || (rq->nr_running == 2 && same_thread_group(p, curr)))
+		return;
+
+	if (slice_ruled(p) || slice_ruled(curr) || slice_borrower(rq))
 		resched_curr(rq);
 }
 
-void __slice_dequeue(struct rq *rq, struct task_struct *p, int flags)
+void __slice_dequeue(struct rq *rq, struct task_struct *p)
 {
-	struct slice_rq *sr = slice_rq_of(rq);
-
-	if (sr->bias && sr->biased == p) {
-		if (p == slice_donor(rq))
-			slice_pay_fee(rq, p);
-		else
-			slice_end(rq, SCHED_SLICE_REVOKED);
-	}
-
-	if (flags & DEQUEUE_SLEEP)
-		slice_drop_claim(p);
-	else
-		slice_unlist(p);
+	slice_vote(rq, p, false);
+	if (p == slice_borrower(rq))
+		slice_borrow_end(rq);
 }
 
 void __slice_yield(struct rq *rq)
 {
-	slice_drop_claim(slice_donor(rq));
-	slice_rq_of(rq)->yielded = true;
-}
+	struct slice_decision *decision = &slice_rq_of(rq)->decision;
 
-#ifdef CONFIG_SCHED_SLICE_CORE
-#include "slice_core.c"
-#endif
+	decision->yielded = true;
+	decision->leaving = true;
+	slice_donor(rq)->slice.admitted_in = 0;
+	if (slice_donor(rq) == slice_borrower(rq))
+		slice_borrow_end(rq);
+}
 
 void __init slice_init(void)
 {
@@ -479,7 +359,6 @@ void __init slice_init(void)
 		struct slice_rq *sr = per_cpu_ptr(&slice_rqs, cpu);
 
 		sr->cpu = cpu;
-		INIT_LIST_HEAD(&sr->claims);
 		hrtimer_setup(&sr->timer, slice_timer_fn, CLOCK_MONOTONIC,
 			      HRTIMER_MODE_ABS_PINNED_HARD);
 	}
@@ -491,6 +370,7 @@ void __init slice_init(void)
  */
 void sched_slice_attach(struct sched_slice_client *client)
 {
+	WRITE_ONCE(current->slice.vcpu, true);
 	/* Pairs with the core lock, under which a core-wide pick reads it. */
 	smp_store_mb(current->slice.client, client);
 
@@ -504,26 +384,15 @@ void sched_slice_attach(struct sched_slice_client *client)
 EXPORT_SYMBOL_FOR_KVM(sched_slice_attach);
 
 /**
- * sched_slice_give_back - end the current task's grant, if it has one
+ * sched_slice_take_boosts - count the boosts of the threads that are not vCPUs
+ * @p: a thread of the process
  *
- * The task is preempted at its next opportunity.
+ * Return: those of the process since the last call.
  */
-void sched_slice_give_back(void)
+unsigned int sched_slice_take_boosts(struct task_struct *p)
 {
-	struct slice_rq *sr;
-	struct rq_flags rf;
-	struct rq *rq;
+	atomic_t *boosts = &slice_group(p)->io_boosts;
 
-	rq = this_rq_lock_irq(&rf);
-	sr = slice_rq_of(rq);
-	if (sr->bias == SLICE_GRANT && sr->biased == current) {
-		bool late = !ktime_before(ktime_get(), sr->expires);
-
-		update_rq_clock(rq);
-		slice_charge(rq);
-		slice_end(rq, late ? SCHED_SLICE_EXPIRED : SCHED_SLICE_RETURNED);
-		slice_leave_cpu(rq);
-	}
-	rq_unlock_irq(rq, &rf);
+	return atomic_read(boosts) ? atomic_xchg(boosts, 0) : 0;
 }
-EXPORT_SYMBOL_FOR_KVM(sched_slice_give_back);
+EXPORT_SYMBOL_FOR_KVM(sched_slice_take_boosts);

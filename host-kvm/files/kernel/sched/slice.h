@@ -5,11 +5,15 @@
 
 DECLARE_STATIC_KEY_FALSE(sched_slice_used);
 
-struct task_struct *__slice_pick(struct rq *rq, struct task_struct *natural);
-void __slice_put_prev(struct rq *rq, struct task_struct *prev, struct task_struct *next);
+struct task_struct *__slice_pick(struct rq *rq, struct task_struct *fair);
+void __slice_switch(struct rq *rq, struct task_struct *prev, struct task_struct *next);
 void __slice_enqueue(struct rq *rq, struct task_struct *p, int flags);
-void __slice_dequeue(struct rq *rq, struct task_struct *p, int flags);
+void __slice_arrive(struct rq *rq, struct task_struct *p);
+void __slice_dequeue(struct rq *rq, struct task_struct *p);
 void __slice_yield(struct rq *rq);
+void __slice_tick(struct rq *rq);
+void __slice_pace(struct cfs_rq *cfs_rq, u64 ns);
+unsigned long __slice_weight(struct task_struct *p, unsigned long weight);
 struct task_struct *__slice_core_pick(struct rq *rq, struct task_struct *max, bool forced_idle);
 bool __slice_core_wanted(struct rq *rq);
 
@@ -33,16 +37,15 @@ static inline void slice_fork(struct task_struct *p) { }
 
 #endif /* CONFIG_SCHED_SLICE */
 
-static inline struct task_struct *slice_pick(struct rq *rq, struct task_struct *natural)
+static inline struct task_struct *slice_pick(struct rq *rq, struct task_struct *fair)
 {
-	return slice_used() ? __slice_pick(rq, natural) : natural;
+	return slice_used() ? __slice_pick(rq, fair) : fair;
 }
 
-static inline void slice_put_prev(struct rq *rq, struct task_struct *prev,
-				  struct task_struct *next)
+static inline void slice_switch(struct rq *rq, struct task_struct *prev, struct task_struct *next)
 {
 	if (slice_used())
-		__slice_put_prev(rq, prev, next);
+		__slice_switch(rq, prev, next);
 }
 
 static inline void slice_enqueue(struct rq *rq, struct task_struct *p, int flags)
@@ -51,16 +54,39 @@ static inline void slice_enqueue(struct rq *rq, struct task_struct *p, int flags
 		__slice_enqueue(rq, p, flags);
 }
 
-static inline void slice_dequeue(struct rq *rq, struct task_struct *p, int flags)
+static inline void slice_arrive(struct rq *rq, struct task_struct *p)
 {
 	if (slice_used())
-		__slice_dequeue(rq, p, flags);
+		__slice_arrive(rq, p);
+}
+
+static inline void slice_dequeue(struct rq *rq, struct task_struct *p)
+{
+	if (slice_used())
+		__slice_dequeue(rq, p);
 }
 
 static inline void slice_yield(struct rq *rq)
 {
 	if (slice_used())
 		__slice_yield(rq);
+}
+
+static inline void slice_tick(struct rq *rq)
+{
+	if (slice_used())
+		__slice_tick(rq);
+}
+
+static inline void slice_pace(struct cfs_rq *cfs_rq, u64 ns)
+{
+	if (slice_used())
+		__slice_pace(cfs_rq, ns);
+}
+
+static inline unsigned long slice_weight(struct task_struct *p, unsigned long weight)
+{
+	return slice_used() ? __slice_weight(p, weight) : weight;
 }
 
 static inline struct task_struct *slice_core_pick(struct rq *rq, struct task_struct *max,

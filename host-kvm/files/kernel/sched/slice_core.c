@@ -1,174 +1,72 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Biases under core scheduling.  Included by slice.c.
+ * The rule under core scheduling.  Included by slice.c.
  *
  * A core-wide pick finds the best task of each CPU, lets the best of those set
  * the core's cookie, and then gives each CPU a task that matches, or none.  We
  * act between the first two steps, so the last keeps trust domains apart as ever.
  *
- * The task that would set the cookie is the rival.  A task with another cookie
- * may take its place only if the rival is a fair task without a bias, and within
- * the same lead that it may have on its own CPU.  The core's CPUs share one
- * patience, since a bias on one of them can stop the tasks of all.
+ * Each CPU decides as it would alone.  The rule then compares their choices, with
+ * the task that would have set the cookie, the rival, as the fair class's choice.
  */
 
-/* Runqueues are searched for a cookie this far. */
-#define CORE_MAX_SEARCH		16
-
-/* Where @rq's patience is kept, and whether it is being spent or held. */
-static struct slice_rq *slice_core_mood(struct rq *rq, bool *passing, bool *boosting)
-{
-	int cpu;
-
-	if (!sched_core_enabled(rq))
-		return slice_rq_of(rq);
-
-	for_each_core_cpu_wrap(cpu, rq) {
-		*passing |= slice_rq_of(cpu_rq(cpu))->passing;
-		*boosting |= slice_rq_of(cpu_rq(cpu))->boosting;
-	}
-	return slice_rq_of(rq->core);
-}
-
-static struct task_struct *slice_any_task(struct rq *rq)
-{
-	return list_first_entry_or_null(&rq->cfs_tasks, struct task_struct, se.group_node);
-}
-
-/* Might a task on another CPU of the core keep @rq's only one from running? */
-static bool slice_core_contended(struct rq *rq)
-{
-	struct task_struct *p = slice_any_task(rq), *other;
-	int cpu;
-
-	if (!sched_core_enabled(rq) || !p)
-		return false;
-
-	for_each_core_cpu_wrap(cpu, rq) {
-		other = slice_any_task(cpu_rq(cpu));
-		if (cpu_rq(cpu)->nr_running > 1 || (other && other->core_cookie != p->core_cookie))
-			return true;
-	}
-	return false;
-}
-
-/* The rival, if running @p would stop it. */
-static struct task_struct *slice_core_loser(struct rq *rq, struct task_struct *p)
-{
-	struct task_struct *rival = slice_rq_of(rq)->rival;
-
-	return rival && rival->core_cookie != p->core_cookie ? rival : NULL;
-}
-
-static bool slice_core_allows(struct rq *rq, struct task_struct *p)
-{
-	struct task_struct *rival = slice_core_loser(rq, p);
-	struct slice_rq *sr = slice_rq_of(rq);
-
-	if (!rival)
-		return true;
-
-	return !sr->rival_stays &&
-	       (task_rq(rival) == rq ||
-		!slice_ahead_on_core(p, rival, sysctl_sched_base_slice, sr->forced_idle));
-}
-
-/* What @rq would run beside @rival without us, or @rival itself for nothing. */
-static struct task_struct *slice_core_natural(struct rq *rq, struct task_struct *rival)
-{
-	struct task_struct *p;
-	int searched = 0;
-
-	if (rq->core_pick->core_cookie == rival->core_cookie)
-		return rq->core_pick;
-
-	list_for_each_entry(p, &rq->cfs_tasks, se.group_node) {
-		if (!rival->core_cookie || ++searched > CORE_MAX_SEARCH)
-			break;
-		if (p->core_cookie == rival->core_cookie && slice_runnable(p) &&
-		    !slice_out_of_quota(p))
-			return p;
-	}
-	return rival;
-}
-
-static bool slice_core_picked_fair(struct rq *rq)
+static bool core_picked_fair(struct rq *rq)
 {
 	return rq->core_pick->sched_class == &fair_sched_class && !rq->core_dl_server;
 }
 
-/* A task on @rq that has been given work and not yet run. */
-static struct task_struct *slice_core_newcomer(struct rq *rq)
+/* Does @p, the choice of its own CPU, set the cookie in place of @best? */
+static bool core_prefers(struct task_struct *p, struct task_struct *best,
+			 struct task_struct *rival, bool forced_idle)
 {
-	struct task_struct *p;
-	int searched = 0;
+	struct rq *rq = task_rq(p), *best_rq = task_rq(best);
+	const struct slice_turn *turn = slice_look(rq);
+	struct rule_task ours, theirs;
 
-	list_for_each_entry(p, &slice_rq_of(rq)->claims, slice.node) {
-		if (p->slice.reason == SCHED_CLAIM_GIVEN_WORK && !p->slice.served)
-			return p;
-		if (++searched == CLAIM_MAX_SEARCH)
-			break;
-	}
-	return NULL;
+	slice_look(best_rq);
+	ours = slice_describe(rq, p);
+	theirs = slice_describe(best_rq, best);
+
+	/* Between two equals, each is half of the gap away from its share. */
+	ours.lead = slice_core_gap(p, rival, forced_idle) / 2;
+	ours.admitted = p->slice.core_admitted_in == turn->number;
+
+	if (p == slice_borrower(rq) && !best->slice.woken)
+		return ours.lead <= turn->ns && best != slice_borrower(best_rq);
+	if (!rule_may_pass(&ours, &theirs, turn->ns) || !rule_before(&ours, &theirs))
+		return false;
+
+	p->slice.core_admitted_in = turn->number;
+	return p->slice.woken || best != slice_borrower(best_rq);
 }
 
-/*
- * The CPU that chooses first can keep the core for its cookie.  That is one whose
- * bias goes on, or one with a newcomer, or else the one after the CPU that picks,
- * whose own bias may just have ended.
- */
-static struct rq *slice_core_first(struct rq *rq)
+/* @p's CPU competes with another for the core, though nobody else may want the CPU itself. */
+static void core_contest(struct rq *this_rq, struct task_struct *p)
 {
-	struct rq *biased = NULL, *called = NULL, *last = rq;
-	struct task_struct *newcomer = NULL;
-	struct slice_rq *sr;
-	int cpu;
+	struct rq *rq = task_rq(p);
+	struct slice_decision *decision = &slice_rq_of(rq)->decision;
 
-	for_each_core_cpu_wrap(cpu, rq) {
-		last = cpu_rq(cpu);
-		sr = slice_rq_of(last);
-		if (sr->bias && ktime_before(ktime_get(), sr->expires))
-			biased = last;
-		if (!newcomer) {
-			newcomer = slice_core_newcomer(last);
-			called = last;
-		}
-	}
-	if (!newcomer || !biased)
-		return biased ?: newcomer ? called : last;
-
-	sr = slice_rq_of(biased);
-	if (newcomer->core_cookie == sr->biased->core_cookie)
-		return biased;
-
-	sr->hurried = true;
-	return ktime_sub(ktime_get(), sr->began) < SLICE_FIRM_NS ? biased : called;
+	if (!decision->contested)
+		decision->share = RULE_ONE;
+	decision->contested = true;
+	slice_pick_by(this_rq, slice_look(rq)->ends);
+	slice_pick_by(rq, slice_look(rq)->ends);
 }
 
-/* Lets @rq choose.  Returns its pick if that has a bias. */
-static struct task_struct *slice_core_choose(struct rq *rq, struct task_struct *rival,
-					     bool rival_stays, bool forced_idle)
+/* The task that a grant keeps running on @rq, whose choice is @p, or NULL. */
+static struct task_struct *core_grantee(struct rq *rq, struct task_struct *p,
+					struct task_struct *best, struct task_struct *rival,
+					bool forced_idle)
 {
-	struct slice_rq *sr = slice_rq_of(rq);
-	struct task_struct *natural, *p;
+	struct task_struct *curr = slice_donor(rq);
+	bool preempted = p != curr || curr->core_cookie != best->core_cookie;
 
-	if (!slice_core_picked_fair(rq)) {
-		if (sr->bias)
-			slice_end(rq, SCHED_SLICE_REVOKED);
-		return NULL;
-	}
-
-	natural = slice_core_natural(rq, rival);
-	sr->rival = rival;
-	sr->rival_stays = rival_stays;
-	sr->forced_idle = forced_idle;
-	p = __slice_pick(rq, natural);
-	sr->rival = NULL;
-
-	if (sr->bias || p != natural)
-		rq->core_pick = p;
-	return sr->bias ? p : NULL;
+	if (preempted && curr->sched_class == &fair_sched_class && task_rq(rival) != rq)
+		preempted = slice_core_gap(curr, rival, forced_idle) <= 4 * (s64)slice_look(rq)->ns;
+	return slice_grant_keeps_cpu(rq, preempted) ? curr : NULL;
 }
+
+static DEFINE_PER_CPU(struct task_struct *, core_choices);
 
 /*
  * Called when each CPU has its core_pick, and @max is the best of them.  Returns
@@ -176,23 +74,57 @@ static struct task_struct *slice_core_choose(struct rq *rq, struct task_struct *
  */
 struct task_struct *__slice_core_pick(struct rq *rq, struct task_struct *max, bool forced_idle)
 {
-	bool stays = !slice_core_picked_fair(task_rq(max));
-	struct rq *first = slice_core_first(rq);
-	struct task_struct *biased;
+	bool open = core_picked_fair(task_rq(max));
+	struct task_struct *best = max, *p;
 	int cpu;
 
-	for_each_core_cpu_wrap(cpu, first) {
-		biased = slice_core_choose(cpu_rq(cpu), max, stays, forced_idle);
-		if (biased && !stays) {
-			max = biased;
-			stays = true;
-		}
+	for_each_core_cpu_wrap(cpu, rq) {
+		p = cpu_rq(cpu)->core_pick;
+		per_cpu(core_choices, cpu) = core_picked_fair(cpu_rq(cpu)) ?
+					     slice_decide(cpu_rq(cpu), p) : NULL;
 	}
-	return max;
+
+	if (open)
+		best = per_cpu(core_choices, task_cpu(max));
+
+	for_each_core_cpu_wrap(cpu, rq) {
+		p = per_cpu(core_choices, cpu);
+		if (!open || !p || p->core_cookie == best->core_cookie ||
+		    !(slice_policy(p) | slice_policy(best)))
+			continue;
+
+		core_contest(rq, p);
+		core_contest(rq, best);
+		if (core_prefers(p, best, max, forced_idle))
+			best = p;
+	}
+
+	for_each_core_cpu_wrap(cpu, rq) {
+		p = per_cpu(core_choices, cpu);
+		p = open && p ? core_grantee(cpu_rq(cpu), p, best, max, forced_idle) : NULL;
+		if (p)
+			best = per_cpu(core_choices, cpu) = p;
+	}
+
+	for_each_core_cpu_wrap(cpu, rq) {
+		p = per_cpu(core_choices, cpu);
+		if (p && p->core_cookie == best->core_cookie)
+			cpu_rq(cpu)->core_pick = p;
+	}
+	return best;
 }
 
 /* Must the pick be core-wide, even if it finds a task without a cookie? */
 bool __slice_core_wanted(struct rq *rq)
 {
-	return slice_involved(rq);
+	struct task_struct *p;
+	int searched = 0;
+
+	list_for_each_entry(p, &rq->cfs_tasks, se.group_node) {
+		if (slice_policy(p))
+			return true;
+		if (++searched == RULE_MAX_TASKS)
+			break;
+	}
+	return slice_borrower(rq);
 }

@@ -15,26 +15,24 @@ static unsigned int slice_allowed, slice_by_default;
 
 static unsigned int slice_due(struct sched_slice_group *group)
 {
-	unsigned int due = slice_allowed & (group->chosen ? group->choice : slice_by_default);
+	unsigned int chosen = group->chosen ? group->choice : slice_by_default;
 
-	/* Ranked yield is what finds out who waits for whom. */
-	if (!(due & SCHED_SLICE_YIELD))
-		due &= ~(SCHED_SLICE_CO_START | SCHED_SLICE_SPREAD);
-	return due;
+	/* The interface offers these two only together with ranked yield. */
+	if (!(chosen & SCHED_SLICE_YIELD))
+		chosen &= ~(SCHED_SLICE_CO_START | SCHED_SLICE_SPREAD);
+	return chosen & slice_allowed;
 }
 
-/* Drops @rq's claims.  Returns false if it has a bias, which its next pick ends. */
+/* Makes @rq forget its tasks.  Returns false if it has a grant, which its next pick ends. */
 static bool slice_drain(struct rq *rq)
 {
 	struct slice_rq *sr = slice_rq_of(rq);
-	struct task_struct *p, *next;
 
 	guard(rq_lock_irqsave)(rq);
-	list_for_each_entry_safe(p, next, &sr->claims, slice.node)
-		slice_drop_claim(p);
-	if (sr->bias)
-		resched_curr(rq);
-	return !sr->bias;
+	slice_borrow_end(rq);
+	sr->payer = NULL;
+	sr->decision = (struct slice_decision){};
+	return !slice_grantee(rq);
 }
 
 /* The hooks keep pointers to tasks valid, so they come first and go last. */
@@ -56,7 +54,7 @@ static void slice_apply_policies(void)
 	if (used || !static_key_enabled(&sched_slice_used))
 		return;
 
-	/* Claims and biases begin under an rq lock, after a look at the policy. */
+	/* Those pointers are set under an rq lock, after a look at the policy. */
 	synchronize_rcu();
 	for_each_possible_cpu(cpu) {
 		while (!slice_drain(cpu_rq(cpu)))
@@ -115,9 +113,19 @@ void sched_slice_choose(struct task_struct *p, int choice)
 	struct sched_slice_group *group = slice_group(p);
 
 	guard(mutex)(&slice_policy_mutex);
-	group->chosen = choice != SCHED_SLICE_DEFAULT;
-	group->choice = choice & SCHED_SLICE_ALL;
+	if (choice != SCHED_SLICE_DEFAULT)
+		WRITE_ONCE(group->choice, choice & SCHED_SLICE_ALL);
+	WRITE_ONCE(group->chosen, choice != SCHED_SLICE_DEFAULT);
 	slice_apply_policies();
+}
+
+/* A VMM that forks, to become a daemon or to enter a jail, keeps the operator's choice. */
+void sched_slice_inherit(struct signal_struct *child)
+{
+	struct sched_slice_group *parent = slice_group(current);
+
+	child->slice.choice = READ_ONCE(parent->choice);
+	child->slice.chosen = READ_ONCE(parent->chosen);
 }
 
 int sched_slice_choice(struct task_struct *p)

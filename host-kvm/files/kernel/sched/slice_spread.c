@@ -1,20 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Separates threads that wait for each other on one CPU.  Included by slice.c.
+ * Separates a VM's threads that share one CPU.  Included by slice.c.
  *
  * Two vCPUs of a VM on one CPU never run together, so every exchange between
  * them costs context switches, whatever is lent to whom.  Wake-ups stack them
  * like that.  The load balancer parts them only after tens of milliseconds if
  * every CPU is busy, and never if the load is even.
  *
- * So a task that is waited for goes to a CPU with fewer of its siblings: alone
- * if that evens the load out, or else in exchange for a task of about the same
- * load.  Neither process ends up more crowded, so no swap undoes another.
+ * So a thread that is waited for, or is still waiting when a turn ends, goes to a
+ * CPU with fewer of its siblings: alone if that evens the load out, or else in
+ * exchange for a task of about the same load.  Neither process ends up more
+ * crowded, so no swap undoes another.
  *
- * A thread that carries a VM's I/O gets stuck beside a vCPU as well.  Boosted, it
- * is always ahead of its share, so it stays queued while it sleeps and wakes where
- * it was.  The two then wait for each other's runs, and use up the CPU's patience.
- * Such a thread goes alone to a CPU that has all of its own.
+ * A thread that carries a VM's I/O gets stuck beside a vCPU as well.  It runs as
+ * soon as it wakes and so is always ahead of its share, which keeps it queued, and
+ * on the same CPU, while it sleeps.  Such a thread goes alone.
  */
 
 /* Runqueues longer than this are not searched. */
@@ -55,10 +55,13 @@ static bool spread_allowed(struct rq *rq)
 static int spread_kin(struct rq *rq, struct task_struct *p)
 {
 	struct task_struct *other;
-	int kin = 0;
+	int kin = 0, searched = 0;
 
-	list_for_each_entry(other, &rq->cfs_tasks, se.group_node)
+	list_for_each_entry(other, &rq->cfs_tasks, se.group_node) {
 		kin += same_thread_group(p, other) && !other->se.sched_delayed;
+		if (++searched == SPREAD_MAX_TASKS)
+			break;
+	}
 	return kin;
 }
 
@@ -119,8 +122,8 @@ static struct task_struct *spread_partner(struct task_struct *p, struct rq *src,
 
 static bool spread_goes_alone(struct task_struct *p, struct rq *src, struct rq *dst)
 {
-	if (!READ_ONCE(p->slice.client) && p->slice.reason == SCHED_CLAIM_GIVEN_WORK)
-		return slice_settle(dst, 0) >= SLICE_PATIENCE_NS;
+	if (!p->slice.vcpu && p->slice.woken)
+		return true;
 
 	/* A gap wider than its load is narrowed; the rest is a margin for noise. */
 	return 2 * cpu_load(src) >= 2 * cpu_load(dst) + 3 * task_h_load(p);
@@ -156,7 +159,7 @@ static void spread_try(struct task_struct *p, struct rq *src, struct rq *dst)
 	spread_rq_of(dst)->rest_until = rq_clock(dst) + SPREAD_REST_NS;
 }
 
-/* @p is waited for.  May move it to another CPU that shares the cache. */
+/* May move @p, which is waiting, to another CPU that shares the cache. */
 static void slice_spread(struct task_struct *p)
 {
 	struct rq *src = task_rq(p), *dst;
@@ -173,17 +176,18 @@ static void slice_spread(struct task_struct *p)
 		spread_try(p, src, dst);
 }
 
-/* An I/O thread that is still waiting on @rq, which is locked, or NULL. */
-static struct task_struct *slice_stuck_thread(struct rq *rq)
+/* A thread that is waiting on @rq, which is locked, beside a sibling, or NULL. */
+static struct task_struct *slice_stacked_thread(struct rq *rq)
 {
 	struct task_struct *p;
 	int searched = 0;
 
-	list_for_each_entry(p, &slice_rq_of(rq)->claims, slice.node) {
-		if (!READ_ONCE(p->slice.client) && p != slice_donor(rq))
-			return p;
-		if (++searched == SPREAD_MAX_TASKS)
+	list_for_each_entry_reverse(p, &rq->cfs_tasks, se.group_node) {
+		if (++searched > SPREAD_MAX_TASKS)
 			break;
+		if ((slice_policy(p) & SCHED_SLICE_SPREAD) && p->nr_cpus_allowed > 1 &&
+		    p != slice_donor(rq) && slice_runnable(p) && spread_kin(rq, p) > 1)
+			return p;
 	}
 	return NULL;
 }

@@ -6,16 +6,21 @@
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
+#include <linux/highmem.h>
 #include <linux/kvm_host.h>
 #include <linux/moduleparam.h>
-#include <linux/uaccess.h>
+#include <linux/sched/slice_grant.h>
 #include <asm/kvm_slice.h>
 
 #include "cpuid.h"
 #include "slice.h"
-#include "slice_trace.h"
+#include "slice_client.h"
+#include "slice_client_trace.h"
 #include "smm.h"
 #include "x86.h"
+
+#define CREATE_TRACE_POINTS
+#include "slice_trace.h"
 
 static_assert(sizeof(struct kvm_slice) == KVM_SLICE_RESERVED + 2);
 
@@ -60,44 +65,51 @@ static bool kvm_slice_exposed(struct kvm_vcpu *vcpu)
 	       kvm_slice_version(vcpu->kvm) && !vcpu->arch.guest_state_protected;
 }
 
-/*
- * The record and the control word are read under a runqueue's lock, and the guest
- * says where they are.  A read from a device could stall the host, or worse.
- */
-void kvm_slice_check_memslot(struct kvm_memory_slot *slot)
+/* Where @gpa is mapped, or zero unless it is memory in which we can answer. */
+static unsigned long kvm_slice_hva(struct kvm *kvm, gpa_t gpa)
 {
-	unsigned long end = slot->userspace_addr + (slot->npages << PAGE_SHIFT);
-	struct vm_area_struct *vma;
+	unsigned long hva = gfn_to_hva(kvm, gpa_to_gfn(gpa));
 
-	VMA_ITERATOR(vmi, current->mm, slot->userspace_addr);
-
-	mmap_read_lock(current->mm);
-	for_each_vma_range(vmi, vma, end)
-		slot->arch.has_io |= !!(vma->vm_flags & (VM_IO | VM_PFNMAP));
-	mmap_read_unlock(current->mm);
+	return kvm_is_error_hva(hva) ? 0 : hva + offset_in_page(gpa);
 }
 
-/* Where @gpa's page is mapped, or zero unless it is RAM in which we can answer. */
-static unsigned long kvm_slice_page(struct kvm *kvm, gpa_t gpa)
+/*
+ * Reads within one page, under a runqueue's lock and from where the guest says.
+ * So it must not fault, nor touch a device, which could stall the host.  The VMM
+ * can map one at any time, but a device has no page to take a reference to.
+ */
+static bool kvm_slice_read(void *to, unsigned long hva, size_t size)
 {
-	struct kvm_memory_slot *slot = gfn_to_memslot(kvm, gpa_to_gfn(gpa));
-	unsigned long hva = gfn_to_hva_memslot(slot, gpa_to_gfn(gpa));
+	struct page *page;
 
-	return kvm_is_error_hva(hva) || slot->arch.has_io ? 0 : hva;
+	if (!hva || !get_user_page_fast_only(hva, 0, &page))
+		return false;
+
+	memcpy_from_page(to, page, offset_in_page(hva), size);
+	put_page(page);
+	return true;
+}
+
+/* Is @gpa in writable RAM?  This may sleep. */
+static bool kvm_slice_is_ram(struct kvm *kvm, gpa_t gpa)
+{
+	unsigned long hva = kvm_slice_hva(kvm, gpa);
+	struct page *page;
+
+	if (!hva || get_user_pages_fast(hva, 1, FOLL_WRITE, &page) != 1)
+		return false;
+
+	put_page(page);
+	return true;
 }
 
 /* Reads a thread's control word, which can be anywhere, without faulting. */
 static u16 kvm_slice_peek_user(struct kvm *kvm, gpa_t gpa)
 {
-	unsigned long hva;
 	u16 word;
 
-	if (!gpa || !IS_ALIGNED(gpa, sizeof(word)))
-		return 0;
-
-	hva = kvm_slice_page(kvm, gpa);
-	if (!hva ||
-	    copy_from_user_nofault(&word, (void __user *)hva + offset_in_page(gpa), sizeof(word)))
+	if (!gpa || !IS_ALIGNED(gpa, sizeof(word)) ||
+	    !kvm_slice_read(&word, kvm_slice_hva(kvm, gpa), sizeof(word)))
 		return 0;
 	return word;
 }
@@ -112,8 +124,7 @@ static void kvm_slice_peek_record(struct kvm_vcpu *vcpu, struct kvm_slice_view *
 		return;
 	}
 	if (!READ_ONCE(slice->cached) ||
-	    copy_from_user_nofault(&record, (void __user *)slice->cache.hva,
-				   offsetof(struct kvm_slice, reserved)))
+	    !kvm_slice_read(&record, slice->cache.hva, offsetof(struct kvm_slice, reserved)))
 		return;
 
 	view->depth = record.depth;
@@ -197,7 +208,7 @@ void kvm_slice_update(struct kvm_vcpu *vcpu)
 		if (kvm_gfn_to_hva_cache_init(vcpu->kvm, &slice->cache,
 					      slice->msr_val & ~KVM_SLICE_ENABLED,
 					      sizeof(struct kvm_slice)) ||
-		    !kvm_slice_page(vcpu->kvm, slice->msr_val))
+		    !kvm_slice_is_ram(vcpu->kvm, slice->msr_val))
 			return;
 		barrier();
 		WRITE_ONCE(slice->cached, true);
@@ -233,10 +244,50 @@ static u64 kvm_slice_request(struct sched_slice_client *client)
 	return ns;
 }
 
+static void kvm_slice_answer(struct sched_slice_client *client, enum sched_slice_event event)
+{
+	struct kvm_vcpu *vcpu = kvm_slice_vcpu(client);
+	bool granted = event == SCHED_SLICE_GRANTED;
+
+	trace_kvm_slice(vcpu->vcpu_id, event);
+
+	switch (event) {
+	case SCHED_SLICE_GRANTED:
+		vcpu->stat.slice_grants++;
+		break;
+	case SCHED_SLICE_RETURNED:
+		vcpu->stat.slice_returns++;
+		break;
+	case SCHED_SLICE_EXPIRED:
+		vcpu->stat.slice_expiries++;
+		break;
+	case SCHED_SLICE_REVOKED:
+		vcpu->stat.slice_revoked++;
+		break;
+	case SCHED_SLICE_REFUSED_DEBT:
+		vcpu->stat.slice_refused_debt++;
+		break;
+	case SCHED_SLICE_REFUSED_BACKOFF:
+		vcpu->stat.slice_refused_backoff++;
+		break;
+	case SCHED_SLICE_REFUSED_POLICY:
+		vcpu->stat.slice_refused_policy++;
+		break;
+	default:
+		break;
+	}
+
+	if (granted != vcpu->arch.slice.granted) {
+		WRITE_ONCE(vcpu->arch.slice.granted, granted);
+		kvm_make_request(KVM_REQ_SLICE_UPDATE, vcpu);
+	}
+}
+
 static void kvm_slice_set_record(struct kvm_vcpu *vcpu, u64 msr_val)
 {
 	struct kvm_vcpu_slice *slice = &vcpu->arch.slice;
 
+	WRITE_ONCE(slice->client.answer, kvm_slice_answer);
 	WRITE_ONCE(slice->client.request, kvm_slice_request);
 	WRITE_ONCE(slice->cached, false);
 	WRITE_ONCE(slice->msr_val, msr_val);
@@ -266,7 +317,7 @@ int kvm_slice_set_msr(struct kvm_vcpu *vcpu, struct msr_data *msr)
 	 * old page already belongs to someone else.
 	 */
 	if (!msr->host_initiated) {
-		if ((msr->data & KVM_SLICE_ENABLED) && !kvm_slice_page(vcpu->kvm, msr->data))
+		if ((msr->data & KVM_SLICE_ENABLED) && !kvm_slice_is_ram(vcpu->kvm, msr->data))
 			return 1;
 		if (slice->cached && slice->published)
 			kvm_slice_publish(vcpu, 0);
@@ -310,7 +361,7 @@ void __kvm_slice_exit_done(struct kvm_vcpu *vcpu)
 	struct kvm_vcpu_slice *slice = &vcpu->arch.slice;
 
 	if (kvm_yield_may_be_waiting(vcpu) && !slice->named &&
-	    kvm_slice_gets(vcpu, SCHED_SLICE_YIELD))
+	    kvm_slice_gets(SCHED_SLICE_YIELD))
 		slice->named = kvm_slice_peek(vcpu).waiting_for;
 	if (!slice->gives_back)
 		return;
@@ -319,6 +370,14 @@ void __kvm_slice_exit_done(struct kvm_vcpu *vcpu)
 	vcpu->arch.at_instruction_boundary = true;
 	slice->gives_back = false;
 	sched_slice_give_back();
+}
+
+/* A grant covers the guest's critical section, not the VMM's work. */
+void kvm_slice_run_end(struct kvm_vcpu *vcpu)
+{
+	if (READ_ONCE(vcpu->arch.slice.granted))
+		sched_slice_give_back();
+	vcpu->arch.slice.gives_back = false;
 }
 
 /* Counts the same thing whether grants are on, off, refused or expired. */

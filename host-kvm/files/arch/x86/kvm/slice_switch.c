@@ -3,7 +3,7 @@
 #include <linux/kvm_host.h>
 #include <linux/moduleparam.h>
 
-#include "slice.h"
+#include "slice_client.h"
 
 static DEFINE_MUTEX(switch_mutex);
 static unsigned int offered, switched_off;
@@ -15,17 +15,17 @@ static void tell_scheduler(void)
 
 	lockdep_assert_held(&switch_mutex);
 
-	/* kvm.ranked_yield=N turns every kind of borrowed run off. */
-	if (!(allowed & SCHED_SLICE_YIELD))
+	/* kvm.ranked_yield=N leaves nothing but grants. */
+	if (switched_off & SCHED_SLICE_YIELD)
 		allowed &= SCHED_SLICE_GRANTS;
 	sched_slice_set_host(allowed, default_policy);
 }
 
-/* Says that KVM has the hooks for @mechanism. */
-void __init kvm_slice_offer(unsigned int mechanism)
+/* Says that KVM has the hooks for @mechanisms. */
+void __init kvm_slice_offer(unsigned int mechanisms)
 {
 	guard(mutex)(&switch_mutex);
-	offered |= mechanism;
+	offered |= mechanisms;
 	tell_scheduler();
 }
 
@@ -57,6 +57,15 @@ const struct kernel_param_ops kvm_slice_switch_ops = {
 	.set = set_switch,
 	.get = get_switch,
 };
+
+KVM_SLICE_SWITCH(wake_boost, SCHED_SLICE_WAKE_BOOST,
+		 "Let a VM that has used little preempt as it wakes (needs ranked_yield)");
+KVM_SLICE_SWITCH(co_start, SCHED_SLICE_CO_START,
+		 "Let a VM's vCPUs take their turns together (needs ranked_yield)");
+#ifdef CONFIG_SCHED_SLICE_SPREAD
+KVM_SLICE_SWITCH(spread, SCHED_SLICE_SPREAD,
+		 "Move a VM's waiting thread off a sibling's CPU (needs ranked_yield)");
+#endif
 
 static int set_default_policy(const char *val, const struct kernel_param *kp)
 {

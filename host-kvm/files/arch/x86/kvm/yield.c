@@ -10,23 +10,27 @@
 #include <linux/kvm_host.h>
 #include <linux/moduleparam.h>
 #include <linux/nospec.h>
+#include <linux/sched/clock.h>
+#include <linux/sched/slice_borrow.h>
+#include <linux/sched/task.h>
 
 #include "lapic.h"
-#include "slice.h"
-#include "slice_trace.h"
+#include "slice_client.h"
 #include "x86.h"
+#include "yield.h"
+
+#define CREATE_TRACE_POINTS
+#include "yield_trace.h"
 
 /* One exit looks at this many vCPUs.  In a wider VM, the next goes on from there. */
 #define YIELD_MAX_SEARCH	16
 /* The most that it may ask for, besides the one that it names. */
 #define YIELD_MAX_TARGETS	8
+/* The scheduler's answer about a vCPU stands for this long, or until that vCPU runs. */
+#define YIELD_REPEAT_NS		(100 * NSEC_PER_USEC)
 
 KVM_SLICE_SWITCH(ranked_yield, SCHED_SLICE_YIELD,
 		 "Rank the targets of directed yield and lend them a CPU");
-#ifdef CONFIG_SCHED_SLICE_SPREAD
-KVM_SLICE_SWITCH(spread, SCHED_SLICE_SPREAD,
-		 "Move a VM's waiting thread off a sibling's CPU (needs ranked_yield)");
-#endif
 
 static unsigned int __read_mostly borrow_ns = SCHED_SLICE_MAX_BORROW_NS;
 
@@ -133,15 +137,40 @@ struct yield {
 	struct yield_candidate best[YIELD_MAX_TARGETS + 1];
 };
 
-static unsigned int claim_flags(struct yield *y, struct kvm_vcpu *target)
+/*
+ * Asks for whichever thread last ran @target.  That takes the lock of its runqueue,
+ * which a guest must not be able to do at will.  So an answer that still stands is
+ * given again, and @repeated says so.
+ */
+static enum sched_slice_borrow borrow_for(struct yield *y, struct kvm_vcpu *target, bool *repeated)
 {
-	unsigned int flags = has_interrupt_pending(target) ? SCHED_CLAIM_ANSWER : 0;
+	struct kvm_vcpu_slice *slice = &target->arch.slice;
+	enum sched_slice_borrow result = READ_ONCE(slice->answer);
+	struct task_struct *task;
+	u64 now = local_clock();
 
-	if (!y->wait)
-		return flags | SCHED_CLAIM_SLEEPING;
+	/* Unsigned, so that clocks which differ between CPUs delay nothing. */
+	*repeated = READ_ONCE(slice->answer_until) - now <= YIELD_REPEAT_NS;
+	/* A waiter on the same CPU has yet to give way. */
+	if (result == SCHED_BORROW_ACCEPTED && READ_ONCE(target->cpu) == raw_smp_processor_id())
+		*repeated = false;
+	if (*repeated)
+		return result;
 
-	/* Not for a kernel's lock, which vCPUs that run together only contend for more. */
-	return flags || (y->wait & KVM_WAIT_IN_USER) ? flags | SCHED_CLAIM_TOGETHER : 0;
+	task = kvm_vcpu_get_task(target);
+	if (!task)
+		return SCHED_BORROW_NEEDLESS;
+
+	result = sched_slice_borrow(task, READ_ONCE(borrow_ns),
+				    (has_interrupt_pending(target) ? SCHED_BORROW_ANSWER : 0) |
+				    (y->wait ? 0 : SCHED_BORROW_SLEEPING));
+	put_task_struct(task);
+
+	if (result != SCHED_BORROW_NEEDLESS) {
+		WRITE_ONCE(slice->answer, result);
+		WRITE_ONCE(slice->answer_until, now + YIELD_REPEAT_NS);
+	}
+	return result;
 }
 
 static void ask_for(struct yield *y, const struct yield_candidate *target)
@@ -154,8 +183,7 @@ static void ask_for(struct yield *y, const struct yield_candidate *target)
 	if (READ_ONCE(current->nivcsw) != y->switches)
 		return;
 
-	result = kvm_slice_claim(target->vcpu, SCHED_CLAIM_WAITED_FOR, READ_ONCE(borrow_ns),
-				 claim_flags(y, target->vcpu), &repeated);
+	result = borrow_for(y, target->vcpu, &repeated);
 	if (result == SCHED_BORROW_NEEDLESS)
 		return;
 
@@ -248,16 +276,11 @@ static void ask_for_candidates(struct yield *y)
 	}
 }
 
-/*
- * A vCPU that halts is often waiting for a sibling too: for a PV spinlock, or
- * for the owner of a sleeping lock.  Idle vCPUs halt all the time, though, so
- * search only if this CPU is contended, or interrupts are known to be off.
- */
-static bool halted_and_may_be_waiting(struct kvm_vcpu *me)
+/* An idle vCPU halts with interrupts on, and one that waits for a PV spinlock with them off. */
+static bool halted_and_waiting(struct kvm_vcpu *me)
 {
-	return me->arch.mp_state == KVM_MP_STATE_HALTED &&
-	       (!single_task_running() ||
-		(!me->arch.guest_state_protected && !kvm_x86_call(get_if_flag)(me)));
+	return me->arch.mp_state == KVM_MP_STATE_HALTED && !me->arch.guest_state_protected &&
+	       !kvm_x86_call(get_if_flag)(me);
 }
 
 void __kvm_yield_exit_done(struct kvm_vcpu *me)
@@ -271,7 +294,7 @@ void __kvm_yield_exit_done(struct kvm_vcpu *me)
 	slice->wait = 0;
 	slice->named = 0;
 
-	if (!kvm_slice_gets(me, SCHED_SLICE_YIELD) || (!y.wait && !halted_and_may_be_waiting(me)))
+	if (!kvm_slice_gets(SCHED_SLICE_YIELD) || (!y.wait && !name && !halted_and_waiting(me)))
 		return;
 
 	/* Or steal time's preempted flag and PV TLB flush would miss the switch. */
@@ -300,7 +323,7 @@ void __kvm_yield_exit_done(struct kvm_vcpu *me)
  */
 bool kvm_yield_hypercall(struct kvm_vcpu *vcpu, unsigned long apic_id, bool waiting)
 {
-	if (!kvm_slice_gets(vcpu, SCHED_SLICE_YIELD))
+	if (!kvm_slice_gets(SCHED_SLICE_YIELD))
 		return false;
 
 	if (waiting) {
@@ -315,7 +338,7 @@ bool kvm_arch_vcpu_on_spin(struct kvm_vcpu *vcpu, bool in_kernel)
 	vcpu->stat.pause_exits++;
 	vcpu->arch.slice.had_cause = false;
 
-	if (!kvm_slice_gets(vcpu, SCHED_SLICE_YIELD))
+	if (!kvm_slice_gets(SCHED_SLICE_YIELD))
 		return false;
 
 	vcpu->arch.slice.wait |= in_kernel ? KVM_WAIT_IN_KERNEL : KVM_WAIT_IN_USER;

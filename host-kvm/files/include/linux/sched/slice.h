@@ -1,19 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/*
- * Short, bounded biases of the fair class's pick, for tasks that others are
- * waiting for.  The policy is in kernel/sched/slice.c.
- */
+/* Which processes are VMs, and what each gets from kernel/sched/slice.c. */
 #ifndef _LINUX_SCHED_SLICE_H
 #define _LINUX_SCHED_SLICE_H
 
 #include <linux/sched.h>
-#include <linux/time64.h>
-
-/* Longer requests are cut to these. */
-#define SCHED_SLICE_MAX_GRANT_NS	(100 * NSEC_PER_USEC)
-#define SCHED_SLICE_MAX_BORROW_NS	(500 * NSEC_PER_USEC)
-/* Long enough to answer an interrupt. */
-#define SCHED_SLICE_ANSWER_NS		(50 * NSEC_PER_USEC)
 
 /* The mechanisms that a process can get.  /proc/PID/sched_slice shows these numbers. */
 #define SCHED_SLICE_GRANTS		0x01
@@ -32,53 +22,30 @@ enum sched_slice_event {
 	SCHED_SLICE_REFUSED_BACKOFF,
 	SCHED_SLICE_REFUSED_POLICY,	/* throttled, or of idle priority */
 	SCHED_SLICE_BORROWED,		/* it runs because it is waited for */
-	SCHED_SLICE_BOOSTED,		/* because it has been given work */
-	SCHED_SLICE_BOOST_REFUSED,
-	SCHED_SLICE_TURN_BEGUN,		/* its siblings may join its turn */
-	SCHED_SLICE_TURN_JOINED,	/* it runs in a sibling's turn */
+	SCHED_SLICE_BOOSTED,		/* it has woken, and runs before others */
+	SCHED_SLICE_BOOST_REFUSED,	/* it has woken, and must wait */
+	SCHED_SLICE_TURN_BEGUN,		/* it is the first of its VM to run in this turn */
+	SCHED_SLICE_TURN_JOINED,	/* it is a later one */
 	SCHED_SLICE_MOVED,		/* away from a sibling's CPU */
 };
 
 /**
  * struct sched_slice_client - speaks for one task
+ * @event: reports why the task runs or waits
  * @request: the task, which is current, is about to be preempted: return how
  *	many nanoseconds more it asks for, or zero; may be NULL
- * @event: reports what became of a request or a claim; the task is not running
- *	on any other core
+ * @answer: reports what became of that request
  *
- * Both are called with the runqueue locked and interrupts off.
+ * They are called with the runqueue locked and interrupts off, and never while the
+ * task is running on another core.
  */
 struct sched_slice_client {
+	void (*event)(struct sched_slice_client *client, enum sched_slice_event event);
 	u64 (*request)(struct sched_slice_client *client);
-	void (*event)(struct sched_slice_client *client,
-		      enum sched_slice_event event);
-};
-
-/* Why a task should run ahead of its turn. */
-enum sched_slice_reason {
-	SCHED_CLAIM_WAITED_FOR,		/* by the caller */
-	SCHED_CLAIM_GIVEN_WORK,
-	SCHED_CLAIM_TURN,		/* the caller has been told SCHED_SLICE_TURN_BEGUN */
-};
-
-/* It owes an answer, which is all that it runs for if a sibling needs its CPU. */
-#define SCHED_CLAIM_ANSWER	0x1
-/* It and the caller would do best to take their turns together. */
-#define SCHED_CLAIM_TOGETHER	0x2
-/* The caller is about to sleep, and so need not be preempted. */
-#define SCHED_CLAIM_SLEEPING	0x4
-
-enum sched_slice_borrow {
-	SCHED_BORROW_NEEDLESS,	/* the target is running, or not runnable */
-	SCHED_BORROW_REFUSED,
-	SCHED_BORROW_DEFERRED,	/* refused, until its VM's next common turn */
-	SCHED_BORROW_ACCEPTED,
+	void (*answer)(struct sched_slice_client *client, enum sched_slice_event event);
 };
 
 void sched_slice_attach(struct sched_slice_client *client);
-void sched_slice_give_back(void);
-enum sched_slice_borrow sched_slice_claim(struct task_struct *p, enum sched_slice_reason reason,
-					  u64 ns, unsigned int flags);
 unsigned int sched_slice_take_boosts(struct task_struct *p);
 
 /* For sched_slice_choose(): whatever the host's default is. */
@@ -89,5 +56,11 @@ void sched_slice_set_host(unsigned int allowed, unsigned int by_default);
 void sched_slice_choose(struct task_struct *p, int choice);
 int sched_slice_choice(struct task_struct *p);
 unsigned int sched_slice_policy(struct task_struct *p);
+
+#ifdef CONFIG_SCHED_SLICE
+void sched_slice_inherit(struct signal_struct *child);
+#else
+static inline void sched_slice_inherit(struct signal_struct *child) { }
+#endif
 
 #endif /* _LINUX_SCHED_SLICE_H */

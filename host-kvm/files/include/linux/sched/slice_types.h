@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* What kernel/sched/slice.c keeps for each task and each process; its state is drawn there. */
 #ifndef _LINUX_SCHED_SLICE_TYPES_H
 #define _LINUX_SCHED_SLICE_TYPES_H
 
@@ -7,46 +8,51 @@
 struct sched_slice_client;
 
 /**
- * struct sched_slice - a task's part in biased picks, under its rq lock
+ * struct sched_slice - a task's state, under its rq lock
  * @client: who speaks for the task; written by the task itself
- * @node: on its CPU's list of claims, while @listed
- * @claim_until: the sum_exec_runtime up to which it asks to run ahead of its turn
- * @turn_ends: until when it asks to run together with its group
- * @woke_at: sum_exec_runtime at the last wake-up
- * @reason: for @claim_until, an enum sched_slice_reason
+ * @woke_at: its sum_exec_runtime when it last woke
+ * @unpaid: use that has yet to be added to its VM's, in ns
+ * @lent_weight: the part of its weight that its VM's idle vCPUs lend it
+ * @woke_in: the turn in which it last woke, if it is a VM's
+ * @admitted_in: the last turn for which it was admitted
+ * @core_admitted_in: the same, against the other CPUs of its core
+ * @voted_in: the turn at whose end it will be ahead of its share
+ * @woken: it has not run since it woke
+ * @refused: that wait has been counted as a refusal
+ * @lends: it is to have @lent_weight
+ * @vcpu: it has had a @client
  * @overruns: grants in a row that expired
  * @refusals: requests still to be refused because of them
- * @listed: see @node
- * @served: the claim has been met or refused at least once
- * @exhausted: it got as far ahead of its share as it may, and has not caught up
  */
 struct sched_slice {
 	struct sched_slice_client	*client;
-	struct list_head		node;
-	u64				claim_until;
-	ktime_t				turn_ends;
 	u64				woke_at;
-	u8				reason;
+	s64				unpaid;
+	unsigned long			lent_weight;
+	u32				woke_in;
+	u32				admitted_in;
+	u32				core_admitted_in;
+	u32				voted_in;
+	bool				woken;
+	bool				refused;
+	bool				lends;
+	bool				vcpu;
 	u8				overruns;
 	u8				refusals;
-	bool				listed;
-	bool				served;
-	bool				exhausted;
 };
 
 /**
  * struct sched_slice_group - a process that runs a VM
  * @node: on the list of such processes, while @width is not zero
- * @width: its vCPUs, or zero in any other process
+ * @width: its vCPUs that have run, or zero in any other process
  * @policy: the SCHED_SLICE_* mechanisms that it gets
  * @choice: those that the operator has chosen for it, if @chosen
  * @chosen: it does not follow the host's default
- * @clientless_boosts: wake-ups boosted in threads without a client
- * @fees: what it has lately paid for displacing others, in us
- * @fees_at: the jiffies up to which @fees has been decayed
- * @io_at: when a thread without a client last woke, in us
- * @waited_at: when one of its threads last waited for another
- * @turn_ends: when its latest common turn does
+ * @place: its place in the order of one turn
+ * @spent: its use since @place was fixed
+ * @votes: its threads that will be ahead of their shares at that turn's end
+ * @io_boosts: wake-ups boosted in threads that are not vCPUs
+ * @began_in: the last turn that one of its vCPUs began
  *
  * The first five are written under slice_policy_mutex.  No lock covers the rest.
  */
@@ -56,12 +62,11 @@ struct sched_slice_group {
 	u8			policy;
 	u8			choice;
 	bool			chosen;
-	atomic_t		clientless_boosts;
-	u32			fees;
-	u32			fees_at;
-	u32			io_at;
-	ktime_t			waited_at;
-	ktime_t			turn_ends;
+	atomic64_t		place;
+	atomic_t		spent;
+	atomic_t		votes;
+	atomic_t		io_boosts;
+	u32			began_in;
 };
 
 #endif /* _LINUX_SCHED_SLICE_TYPES_H */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What a vCPU keeps for the hooks in arch/x86/kvm/slice.h. */
+/* What a vCPU keeps for slice_client.c, yield.c and slice.c in arch/x86/kvm. */
 #ifndef _ASM_X86_KVM_SLICE_HOST_H
 #define _ASM_X86_KVM_SLICE_HOST_H
 
@@ -7,21 +7,13 @@
 #include <linux/sched/slice.h>
 
 /**
- * struct kvm_slice_answer - the scheduler's last answer to a claim for a vCPU
- * @until: the local_clock() up to which it stands
- * @result: the answer
- */
-struct kvm_slice_answer {
-	u64 until;
-	enum sched_slice_borrow result;
-};
-
-/**
  * struct kvm_vcpu_slice - written by the vCPU's own thread, or by the scheduler;
- *	@asked by anyone
+ *	@answer and @answer_until by anyone
  * @client: answers the scheduler during KVM_RUN
- * @process: a thread of the process that it counts towards, with a reference
- * @asked: by enum sched_slice_reason, turns aside
+ * @process: a thread of the process that it counts towards, with a reference, or
+ *	NULL until it has run
+ * @answer_until: the local_clock() up to which @answer stands
+ * @answer: the last answer to a request that it be run, an enum sched_slice_borrow
  * @named: one more than the APIC ID that this exit is waiting for, or zero
  * @next_index: where its next search for a target starts
  * @wait: KVM_WAIT_*, if this exit is to say that it is waiting
@@ -38,7 +30,8 @@ struct kvm_slice_answer {
 struct kvm_vcpu_slice {
 	struct sched_slice_client client;
 	struct task_struct *process;
-	struct kvm_slice_answer asked[SCHED_CLAIM_TURN];
+	u64 answer_until;
+	u32 answer;
 	u32 named;
 	u16 next_index;
 	u8 wait;

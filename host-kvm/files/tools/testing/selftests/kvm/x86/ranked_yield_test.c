@@ -348,7 +348,7 @@ static void test_hypercalls_target_is_chosen(void)
 	expect_the_last_to_be_chosen(NAMED_IN_THE_CALL);
 }
 
-/* vCPU 1 waits behind a real-time hog, so no claim for it is met. */
+/* vCPU 1 waits behind a real-time hog, so it borrows no run. */
 static void start_behind_real_time(struct slice_vm *t, void *code)
 {
 	cpu_set_t first = nth_cpu(0);
@@ -360,7 +360,7 @@ static void start_behind_real_time(struct slice_vm *t, void *code)
 	set_policy(t->threads[0], SCHED_FIFO);
 }
 
-/* Intel's window doubles at each exit, and the spinner is never scheduled in. */
+/* The window doubles at each exit, and the spinner is never scheduled in. */
 static void test_pause_exits_go_on_while_a_sibling_waits(void)
 {
 	struct slice_vm t;

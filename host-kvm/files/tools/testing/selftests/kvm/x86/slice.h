@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the tests of slice extension, ranked yield and wake boost share. */
+/* What the tests of the mechanisms in kernel/sched/slice.c share. */
 #ifndef SELFTEST_KVM_SLICE_H
 #define SELFTEST_KVM_SLICE_H
 

@@ -149,8 +149,8 @@ static void test_greedy_guest_neither_shares_nor_keeps_the_core(void)
 	finish(&t);
 	TEST_ASSERT(longest_overlap_ns < OVERLAP_NS, "Two cookies shared the core for %lld ns",
 		    (long long)longest_overlap_ns);
-	/* Without any bias, two lone tasks on one core split it as unevenly as 2:3. */
-	TEST_ASSERT(share > 30, "The watcher got %.1f%%, where patience leaves it a third", share);
+	/* On a stock kernel, two lone tasks on one core split it as unevenly as 2:3. */
+	TEST_ASSERT(share > 30, "The watcher got %.1f%%, of the core", share);
 }
 
 static const struct slice_case cases[] = {

@@ -66,8 +66,8 @@ static void test_choice_acts_on_a_running_vm(void)
 	struct slice_vm t;
 	struct kvm_vcpu *vcpu = start_waiting(&t);
 
-	expect_file("default", 0x1f);
 	expect_mechanisms(vcpu, true, true);
+	expect_file("default", 0x1f);
 	choose("0");
 	expect_mechanisms(vcpu, false, false);
 	choose("1");
@@ -80,12 +80,51 @@ static void test_choice_acts_on_a_running_vm(void)
 	finish(&t);
 }
 
+static void guest_ends(void)
+{
+	GUEST_DONE();
+}
+
+static void run_small_vm(struct slice_vm *t)
+{
+	slice_vm_create(t, 1, guest_ends, false);
+	run_vcpu(t->vcpus[0]);
+}
+
+static void test_vcpu_counts_once_it_has_run(void)
+{
+	struct slice_vm t;
+
+	slice_vm_create(&t, 1, guest_ends, false);
+	expect_file("default", 0);
+	run_vcpu(t.vcpus[0]);
+	expect_file("default", 0x1f);
+	kvm_vm_free(t.vm);
+}
+
+static void expect_grants_alone(void)
+{
+	struct slice_vm t;
+
+	run_small_vm(&t);
+	expect_file("0x01", 0x01);
+}
+
+static void test_child_inherits_the_choice(void)
+{
+	int status;
+
+	choose("1");
+	waitpid(fork_on(0, expect_grants_alone), &status, 0);
+	TEST_ASSERT_EQ(status, 0);
+}
+
 static void test_choice_beats_the_default_but_not_a_switch(void)
 {
 	struct slice_vm t;
 
 	expect_file("default", 0);
-	slice_vm_create(&t, 1, guest_busy, false);
+	run_small_vm(&t);
 	write_file(PARAMETERS, "default_policy", "0");
 	expect_file("default", 0);
 	choose("0x1f");
@@ -131,7 +170,7 @@ static void use_hooks(void)
 {
 	struct slice_vm t;
 
-	slice_vm_create(&t, 1, guest_busy, false);
+	run_small_vm(&t);
 	TEST_ASSERT(hooks_are_in(), "They are out though a VM needs them");
 	choose("0");
 	TEST_ASSERT(!hooks_are_in(), "They are in for a VM that gets nothing");
@@ -165,6 +204,8 @@ static void test_hooks_come_and_go_under_load(void)
 
 static const struct slice_case cases[] = {
 	{ "choice_acts_on_a_running_vm", test_choice_acts_on_a_running_vm },
+	{ "vcpu_counts_once_it_has_run", test_vcpu_counts_once_it_has_run },
+	{ "child_inherits_the_choice", test_child_inherits_the_choice },
 	{ "choice_beats_the_default_but_not_a_switch",
 	  test_choice_beats_the_default_but_not_a_switch },
 	{ "only_the_operator_chooses", test_only_the_operator_chooses },

@@ -149,6 +149,8 @@ static void test_no_grant_far_ahead_of_the_share(void)
 {
 	struct slice_vm t;
 
+	/* Grants alone, since turns would keep it from getting that far. */
+	write_file("/proc/self", "sched_slice", "1");
 	slice_vm_create(&t, 1, guest_polite, true);
 	start_on(&t, 0, run_with_a_long_slice, NULL);
 	start_on(&t, 0, run_with_a_long_slice, t.vcpus[0]);
@@ -500,6 +502,7 @@ static void test_device_memory_is_not_read(void)
 {
 	int mem = open("/dev/mem", O_RDWR);
 	struct slice_vm t;
+	u64 requests;
 	void *device;
 
 	slice_vm_create(&t, 1, guest_shuns_the_device, true);
@@ -518,6 +521,20 @@ static void test_device_memory_is_not_read(void)
 
 	WRITE_ONCE(t.records->user_word, RECORD_GPA + USER_WORD_OFFSET);
 	AWAIT(vcpu_get_stat(t.vcpus[0], slice_requests) > 0);
+
+	/* The VMM maps the device into a memslot that was RAM when it was made. */
+	WRITE_ONCE(t.records->user_word, 0);
+	vm_userspace_mem_region_add(t.vm, VM_MEM_SRC_ANONYMOUS, DEVICE_GPA + PAGE_SIZE,
+				    RECORD_SLOT + 2, 1, 0);
+	device = mmap(addr_gpa2hva(t.vm, DEVICE_GPA + PAGE_SIZE), PAGE_SIZE,
+		      PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, mem,
+		      (pagemap_entry(t.records) & GENMASK_ULL(54, 0)) * PAGE_SIZE);
+	TEST_ASSERT(device != MAP_FAILED, "Cannot map the device over RAM");
+	WRITE_ONCE(t.records->user_word, DEVICE_GPA + PAGE_SIZE + USER_WORD_OFFSET);
+	await_preemptions(t.vcpus[0]);
+	requests = vcpu_get_stat(t.vcpus[0], slice_requests);
+	await_preemptions(t.vcpus[0]);
+	TEST_ASSERT_EQ(vcpu_get_stat(t.vcpus[0], slice_requests), requests);
 	finish(&t);
 }
 

@@ -85,14 +85,18 @@ static inline s64 time_answer(struct slice_vm *t, void (*ask)(struct slice_vm *)
 	return now_ns() - asked;
 }
 
-/* Calls @ask at odd moments, beside two hogs, and times each change of @count. */
-static inline void expect_answers_within(struct slice_vm *t, void (*ask)(struct slice_vm *),
-					 u64 *count, s64 limit_ns)
+/* Calls @ask at odd moments, beside up to two hogs, and times each change of @count. */
+static inline void expect_answers_beside(int nr_hogs, struct slice_vm *t,
+					 void (*ask)(struct slice_vm *), u64 *count, s64 limit_ns)
 {
-	pid_t hogs[] = { fork_on(1, burn), fork_on(1, burn) };
 	cpu_set_t all, first = nth_cpu(0);
 	int round, slow = 0;
+	pid_t hogs[2];
 
+	for (int i = 0; i < nr_hogs; i++)
+		hogs[i] = fork_on(1, burn);
+	/* A new task has used nothing, so it is first in the order for a while. */
+	usleep(30000);
 	sched_getaffinity(0, sizeof(all), &all);
 	sched_setaffinity(0, sizeof(first), &first);
 	for (round = 0; round < ROUNDS; round++) {
@@ -100,8 +104,8 @@ static inline void expect_answers_within(struct slice_vm *t, void (*ask)(struct 
 		slow += time_answer(t, ask, count) > limit_ns;
 	}
 	sched_setaffinity(0, sizeof(all), &all);
-	end_process(hogs[0]);
-	end_process(hogs[1]);
+	for (int i = 0; i < nr_hogs; i++)
+		end_process(hogs[i]);
 	TEST_ASSERT(slow <= ROUNDS / 10, "%d answers of %d were slow", slow, ROUNDS);
 }
 
@@ -110,7 +114,7 @@ static inline void expect_guest_to_answer_at_once(void *code, void *(*run)(void 
 	struct slice_vm t;
 
 	start_guest(&t, code, run);
-	expect_answers_within(&t, interrupt, addr_gva2hva(t.vm, (unsigned long)&answers),
+	expect_answers_beside(2, &t, interrupt, addr_gva2hva(t.vm, (unsigned long)&answers),
 			      AT_ONCE_NS);
 	TEST_ASSERT(vcpu_get_stat(t.vcpus[0], wake_boosts), "No boost was counted");
 	finish_guest(&t);

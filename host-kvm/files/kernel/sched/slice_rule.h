@@ -1,0 +1,207 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The rule for which VM runs:
+ *
+ *	Each CPU runs, of the VMs that want it, the one that has lately used the
+ *	least of its share.  The order is fixed for one turn, and turns begin at
+ *	the same moment on every CPU.
+ *
+ * A VM that is mostly idle is first, so its threads preempt as they wake.  Busy
+ * VMs take turns at being first, so each one's vCPUs start and stop together.
+ *
+ * The order says only who goes sooner.  How much each task gets is still the
+ * fair class's affair: a task is admitted to a turn only while its lead, the CPU
+ * time that it has had beyond its share, is small.
+ *
+ * Everything here is a pure function of numbers, so that it can be tested
+ * outside the kernel.  The includer provides the integer types and div64_u64().
+ */
+#ifndef _KERNEL_SCHED_SLICE_RULE_H
+#define _KERNEL_SCHED_SLICE_RULE_H
+
+/* The unit of shares, of wants, and of use in one turn. */
+#define RULE_ONE		1024
+
+/* Use fades by one part in this many at each turn, which is about as fast as PELT does. */
+#define RULE_MEMORY		16
+/* The lead up to which a task is admitted: what a turn gives one of two equals. */
+#define RULE_LEAD(turn_ns)	((s64)(turn_ns) / 2)
+/* A VM is under its share below this; the use of a busy one swings by less. */
+#define RULE_UNDER(use)		((use) - (use) / 8)
+/* Its threads then have this many times their weight, so an equal keeps a fifth of the CPU. */
+#define RULE_LENT_WEIGHT	4
+/* What it costs a preempted task to be switched in again. */
+#define RULE_SWITCH_NS		5000
+/* Wake-ups preempt only within this part of a CPU limit, */
+#define RULE_PACE(quota)	((quota) - (quota) / 4)
+/* which may be saved up for this long.  Together they stay below the limit. */
+#define RULE_BURST(period)	((period) / 8)
+/* A pick compares no more tasks than this. */
+#define RULE_MAX_TASKS		16
+
+/* The use of one thread that has had its share for a long time. */
+#define RULE_FULL_USE		(RULE_ONE * RULE_MEMORY)
+#define RULE_MAX_USE		0x7fffffff
+
+/**
+ * struct rule_task - what the rule knows of a task that wants a CPU
+ * @lead: the CPU time that it has had beyond its share, in ns; negative if it is owed some
+ * @vm: its VM, or zero for a task of the host
+ * @use: its VM's use; for a task of the host, its own
+ * @width: its VM's vCPUs, or one for a task of the host
+ * @wants: the part of the time for which it has lately been runnable
+ * @ahead: a thread of its VM began this turn with too great a lead
+ * @admitted: it has been admitted to this turn before
+ * @barred: it may not pass another task
+ * @running: it has the CPU, and has had it in this turn
+ */
+struct rule_task {
+	s64	lead;
+	u32	vm;
+	u32	use;
+	u32	width;
+	u32	wants;
+	bool	ahead;
+	bool	admitted;
+	bool	barred;
+	bool	running;
+};
+
+/*
+ * Use is CPU time divided by the share of that CPU which the thread is due.  So
+ * every busy VM has the same use for each vCPU, whatever the weights and however
+ * its CPUs overlap with others', and only being idle lowers it.
+ *
+ * Returns a VM's use @turns later, if it has @spent that much in the first of them.
+ */
+static inline u32 rule_fade(u32 use, s32 spent, u32 turns)
+{
+	/* (15/16)^11 is a half. */
+	const u32 half_life = RULE_MEMORY * 7 / 10;
+	s64 sum = (s64)use - use / RULE_MEMORY + spent;
+	u32 idle = turns - 1;
+
+	if (sum <= 0 || idle / half_life >= 32)
+		return 0;
+
+	use = (sum < RULE_MAX_USE ? (u32)sum : RULE_MAX_USE) >> (idle / half_life);
+	for (idle %= half_life; idle; idle--)
+		use -= use / RULE_MEMORY;
+	return use;
+}
+
+/* May @t run, in this turn, although the fair class would run another task? */
+static inline bool rule_admits(const struct rule_task *t, u32 turn_ns)
+{
+	return !t->barred && (t->admitted || t->lead <= RULE_LEAD(turn_ns));
+}
+
+/*
+ * Will @t, which has @share of its CPU, be refused the next turn, which begins in
+ * @left_ns?  Its whole VM then goes last, or its vCPUs would fall out of step.
+ */
+static inline bool rule_ends_ahead(const struct rule_task *t, bool runs, u32 share,
+				   u32 left_ns, u32 turn_ns)
+{
+	s64 gain = (runs ? left_ns : 0) - (s64)((u64)left_ns * share / RULE_ONE);
+
+	return t->lead + gain > RULE_LEAD(turn_ns);
+}
+
+/*
+ * Two threads of a VM on one CPU: one that wants far less comes first, as an I/O
+ * thread does before a busy vCPU.  Otherwise they change places only between turns.
+ */
+static inline bool rule_sibling_before(const struct rule_task *a, const struct rule_task *b)
+{
+	if (2 * a->wants < b->wants || 2 * b->wants < a->wants)
+		return a->wants < b->wants;
+	if (a->running != b->running)
+		return a->running;
+	return a->lead < b->lead;
+}
+
+/* The order.  Between two VMs it depends on nothing that differs from CPU to CPU. */
+static inline bool rule_before(const struct rule_task *a, const struct rule_task *b)
+{
+	u64 ours = (u64)a->use * b->width, theirs = (u64)b->use * a->width;
+
+	if (a->vm == b->vm)
+		return rule_sibling_before(a, b);
+	if (a->ahead != b->ahead)
+		return b->ahead;
+	return ours != theirs ? ours < theirs : a->vm < b->vm;
+}
+
+/* May @t run in place of @fair, the fair class's choice?  The host's tasks keep their order. */
+static inline bool rule_may_pass(const struct rule_task *t, const struct rule_task *fair,
+				 u32 turn_ns)
+{
+	return (t->vm || fair->vm) && rule_admits(t, turn_ns);
+}
+
+/* Which of @n tasks runs?  The first is the fair class's choice. */
+static inline int rule_choose(const struct rule_task *tasks, int n, u32 turn_ns)
+{
+	bool rivals = false;
+	int best = 0;
+
+	/* It is owed more than the others can be ahead, so some have left without paying. */
+	if (-tasks[0].lead > n * (RULE_LEAD(turn_ns) + turn_ns))
+		return 0;
+
+	for (int i = 1; i < n; i++) {
+		rivals |= tasks[i].vm != tasks[0].vm;
+		if (rule_may_pass(&tasks[i], &tasks[0], turn_ns) &&
+		    rule_before(&tasks[i], &tasks[best]))
+			best = i;
+	}
+	return rivals ? best : 0;
+}
+
+/* A VM's use, up to what @width vCPUs are due. */
+static inline u32 rule_use_up_to(const struct rule_task *t, u32 width)
+{
+	return t->use / RULE_FULL_USE < width ? t->use : width * RULE_FULL_USE;
+}
+
+/*
+ * Do idle vCPUs lend their weight to task @i?  Only if its VM is under its share,
+ * and has used less than each neighbour that wants its own share of this CPU.  A
+ * narrower one would not get back elsewhere what it lost here.
+ */
+static inline bool rule_lends(const struct rule_task *tasks, int n, int i)
+{
+	const struct rule_task *t = &tasks[i];
+	bool lends = false;
+
+	for (int j = 0; j < n && t->vm; j++) {
+		const struct rule_task *other = &tasks[j];
+		u32 width = t->width < other->width ? t->width : other->width;
+
+		if (other->vm == t->vm || other->wants < RULE_ONE / RULE_LENT_WEIGHT)
+			continue;
+		if (!other->vm || t->use >= RULE_UNDER(rule_use_up_to(other, width)))
+			return false;
+		lends = true;
+	}
+	return lends;
+}
+
+/*
+ * A server that is run at once answers requests one by one, for several times
+ * the CPU time that it needs for a batch.  So under a limit of @quota in each
+ * @period, wake-ups wait until the time that this returns.  @until is its last
+ * result, and @ns the CPU time that has been used since.
+ */
+static inline s64 rule_pace(s64 until, s64 now, u64 ns, u64 quota, u64 period)
+{
+	s64 earliest = now - (s64)RULE_BURST(period), latest = now + (s64)period;
+
+	if (until < earliest)
+		until = earliest;
+	until += (s64)div64_u64((ns < period ? ns : period) * period, RULE_PACE(quota));
+	return until < latest ? until : latest;
+}
+
+#endif /* _KERNEL_SCHED_SLICE_RULE_H */

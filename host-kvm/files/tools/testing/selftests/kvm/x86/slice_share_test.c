@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The order of VMs leaves each its share.  Needs every switch on, three otherwise
+ * idle CPUs, root, and cgroup v2.
+ */
+#include "slice_party.h"
+
+#define MAX_PARTIES	3
+
+/* The percentage of @cpus CPUs that @process gets. */
+static double percent_of(pid_t process, int cpus)
+{
+	clockid_t clock;
+	s64 start, ran;
+
+	clock_getcpuclockid(process, &clock);
+	usleep(SETTLE_US);
+	start = clock_ns(CLOCK_MONOTONIC);
+	ran = -clock_ns(clock);
+	usleep(MEASURE_US);
+	ran += clock_ns(clock);
+	return 100.0 * ran / cpus / (clock_ns(CLOCK_MONOTONIC) - start);
+}
+
+/* What the first party gets of its CPUs with the rule, and then in @stock without it. */
+static double first_gets(const struct party *parties, double *stock)
+{
+	int n, cpus = strlen(parties[0].cpus);
+	pid_t started[MAX_PARTIES];
+	char folder[32];
+	double ruled;
+
+	for (n = 0; n < MAX_PARTIES && parties[n].cpus; n++)
+		started[n] = start_party(n, parties[n]);
+	ruled = percent_of(started[0], cpus);
+
+	for (int i = 0; stock && i < n; i++) {
+		snprintf(folder, sizeof(folder), "/proc/%d", started[i]);
+		write_file(folder, "sched_slice", "0");
+	}
+	if (stock)
+		*stock = percent_of(started[0], cpus);
+	end_parties(started, n);
+	return ruled;
+}
+
+#define PARTIES(...)	((struct party[MAX_PARTIES]){ __VA_ARGS__ })
+
+static void expect_stock_share(const struct party *parties)
+{
+	double stock, ruled = first_gets(parties, &stock);
+
+	TEST_ASSERT(ruled > stock - 2 && ruled < stock + 2,
+		    "It got %.1f%% of its CPUs, and %.1f%% without the rule", ruled, stock);
+}
+
+static void test_weights_hold(void)
+{
+	expect_stock_share(PARTIES({ "12", .weight = 30 }, { "12" }, { "12", .weight = 300 }));
+}
+
+static void test_nested_weights_hold(void)
+{
+	expect_stock_share(PARTIES({ "12", .host = true }, { "12", .nested = true },
+				   { "12", .weight = 1000, .nested = true }));
+}
+
+/* The wide VM has always had more CPU time than the narrow one. */
+static void test_overlapping_vms_keep_their_shares(void)
+{
+	expect_stock_share(PARTIES({ "1" }, { "12" }));
+}
+
+/* It would not get back on another CPU what it lost on this one. */
+static void test_idle_vcpus_take_nothing_from_a_narrow_vm(void)
+{
+	double left = first_gets(PARTIES({ "1" }, { "1", .idle = 1, .nap_us = 100 }), NULL);
+
+	TEST_ASSERT(left >= 49, "The neighbour got %.1f%% where its share is 50%%", left);
+}
+
+static void test_idle_vcpus_take_nothing_from_the_host(void)
+{
+	expect_stock_share(PARTIES({ "12", .host = true }, { "1", .idle = 1 }));
+}
+
+/* The neighbour has all of the CPU that the idle vCPU leaves. */
+static void test_idle_vcpus_lend_their_share_within_bounds(void)
+{
+	double got = first_gets(PARTIES({ "1", .idle = 1 }, { "12" }), NULL);
+
+	TEST_ASSERT(got > 60 && got < 82, "The busy vCPU got %.1f%% of its CPU", got);
+}
+
+static void test_vcpus_that_never_run_lend_nothing(void)
+{
+	expect_stock_share(PARTIES({ "1", .unused = 3 }, { "12" }));
+}
+
+/* Each child is new, and so first in the order, and it leaves without paying for its lead. */
+static void fork_without_end(void)
+{
+	for (int i = 0; i < 2 && fork(); i++)
+		;
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	for (;;) {
+		if (!fork()) {
+			guest_work(50000);
+			_exit(0);
+		}
+		wait(NULL);
+	}
+}
+
+static void test_short_lived_tasks_starve_no_vcpu(void)
+{
+	pid_t vm = start_party(0, (struct party){ "1" }), forker = fork_on(1, fork_without_end);
+	double got = percent_of(vm, 1);
+
+	end_process(forker);
+	end_parties(&vm, 1);
+	TEST_ASSERT(got > 20, "The vCPU got %.1f%% beside three chains of tasks", got);
+}
+
+static const struct slice_case cases[] = {
+	{ "weights_hold", test_weights_hold },
+	{ "nested_weights_hold", test_nested_weights_hold },
+	{ "overlapping_vms_keep_their_shares", test_overlapping_vms_keep_their_shares },
+	{ "idle_vcpus_take_nothing_from_a_narrow_vm",
+	  test_idle_vcpus_take_nothing_from_a_narrow_vm },
+	{ "idle_vcpus_take_nothing_from_the_host", test_idle_vcpus_take_nothing_from_the_host },
+	{ "idle_vcpus_lend_their_share_within_bounds",
+	  test_idle_vcpus_lend_their_share_within_bounds },
+	{ "vcpus_that_never_run_lend_nothing", test_vcpus_that_never_run_lend_nothing },
+	{ "short_lived_tasks_starve_no_vcpu", test_short_lived_tasks_starve_no_vcpu },
+};
+
+int main(int argc, char **argv)
+{
+	return slice_main(argc, argv, cases, ARRAY_SIZE(cases));
+}
