@@ -25,6 +25,7 @@ u64 div64_u64(u64 dividend, u64 divisor) { return dividend / divisor; }
 #include "../../host-kvm/files/kernel/sched/slice_rule.h"
 
 constexpr u32 kTurn = 2'000'000;
+constexpr s64 kMaxOwed = 6'000'000;
 constexpr u32 kFull = RULE_FULL_USE;
 
 template <typename T>
@@ -79,11 +80,12 @@ std::vector<rule_task> AnyLine() {
 }
 
 int Choose(const std::vector<rule_task>& line) {
-  return rule_choose(line.data(), static_cast<int>(line.size()), kTurn);
+  return rule_choose(line.data(), static_cast<int>(line.size()), kTurn,
+ kMaxOwed);
 }
 
-bool Lends(const std::vector<rule_task>& line) {
-  return rule_lends(line.data(), static_cast<int>(line.size()), 0);
+bool Lends(const std::vector<rule_task>& line, u32 share = RULE_ONE / 2) {
+  return rule_lends(line.data(), static_cast<int>(line.size()), 0, share);
 }
 
 TEST(Rule, OnlyAnAdmittedTaskPassesTheFairChoice) {
@@ -135,13 +137,25 @@ TEST(Rule, VmThatIsAheadGoesLastHoweverLittleItHasUsed) {
   EXPECT_EQ(Choose({light, Busy(2, 4)}), 1);
 }
 
-TEST(Rule, TaskThatIsOwedTooMuchIsNotPassed) {
+TEST(Rule, TaskThatIsOwedTooMuchIsPassedOnlyByALightOne) {
   rule_task owed = Busy(1, 1);
-  const rule_task newcomer = WithUse(Busy(0, 1), 0);
-  owed.lead = -2 * s64{kTurn};
-  EXPECT_EQ(Choose({owed, newcomer}), 1);
-  owed.lead = -4 * s64{kTurn};
-  EXPECT_EQ(Choose({owed, newcomer}), 0);
+  rule_task passer = WithUse(Busy(2, 4), kFull);
+  owed.lead = 1 - kMaxOwed;
+  EXPECT_EQ(Choose({owed, passer}), 1);
+  owed.lead = -kMaxOwed;
+  EXPECT_EQ(Choose({owed, passer}), 0);
+  passer.wants = 10;
+  EXPECT_EQ(Choose({owed, passer}), 1);
+}
+
+TEST(Rule, VmNearItsLimitNeitherPassesNorIsPassedByABusyOne) {
+  rule_task limited = Busy(1, 4);
+  rule_task other = WithUse(Busy(2, 4), kFull);
+  limited.near_limit = true;
+  EXPECT_EQ(Choose({limited, other}), 0);
+  EXPECT_EQ(Choose({Busy(2, 4), WithUse(limited, 0)}), 0);
+  other.wants = 10;
+  EXPECT_EQ(Choose({limited, other}), 1);
 }
 
 TEST(Rule, LightThreadPassesItsSiblingButABusyOneWaitsForTheNextTurn) {
@@ -171,15 +185,16 @@ TEST(Rule, VoteSaysWhetherTheNextTurnWillAdmit) {
   }));
 }
 
-TEST(Rule, BusyVmsLendNothing) {
+TEST(Rule, BusyVmLendsNothingHoweverSeldomItsTurnComes) {
   EXPECT_TRUE(rc::check([] {
-    std::vector<rule_task> line(Any<size_t>(1, 9));
-    for (size_t i = 0; i < line.size(); ++i) {
-      line[i] = Busy(i + 1, Any<u32>(1, 65));
-      // It swings by what one turn adds.
-      line[i].use -= Any<u32>(0, line[i].use / RULE_MEMORY);
-    }
-    RC_ASSERT(!Lends(line));
+    const u32 width = Any<u32>(1, 65);
+    const u32 every = Any<u32>(2, 200);
+    u32 use = 0;
+    for (int round = 0; round < 100; ++round)
+      use = rule_fade(use, static_cast<s32>(width * every * RULE_ONE), every);
+    const rule_task neighbour = WithUse(Busy(2, Any<u32>(1, 65)), 99 * kFull);
+    RC_ASSERT(
+        !Lends({WithUse(Busy(1, width), use), neighbour}, RULE_ONE / every));
   }));
 }
 

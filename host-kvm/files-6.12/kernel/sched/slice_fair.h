@@ -95,17 +95,17 @@ static inline s64 slice_lead(struct rq *rq, struct task_struct *p)
 	return most ?: least;
 }
 
-/* @p's share of @rq, out of @one.  A cgroup's running threads have its idle ones' weight. */
-static inline u32 slice_share(struct rq *rq, struct task_struct *p, unsigned long lent, u32 one)
+/* @p's weight, in a unit that all tasks of its CPU share. */
+static inline u64 slice_cpu_weight(struct task_struct *p)
 {
 	struct sched_entity *se = &p->se;
-	u64 share = one;
+	u64 weight = NICE_0_LOAD;
 
 	for_each_sched_entity(se) {
 		if (se->load.weight < cfs_rq_of(se)->load.weight)
-			share = div64_u64(share * se->load.weight, cfs_rq_of(se)->load.weight);
+			weight = div64_u64(weight * se->load.weight, cfs_rq_of(se)->load.weight);
 	}
-	return share ?: 1;
+	return weight;
 }
 
 #ifdef CONFIG_SCHED_CORE

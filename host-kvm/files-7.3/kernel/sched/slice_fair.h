@@ -48,16 +48,10 @@ static inline s64 slice_lead(struct rq *rq, struct task_struct *p)
 	return slice_real_time(p, p->se.vruntime - avg_vruntime(&rq->cfs));
 }
 
-/* @p's share of @rq, out of @one: as it is, or if @lent of the weight there were not lent. */
-static inline u32 slice_share(struct rq *rq, struct task_struct *p, unsigned long lent, u32 one)
+/* @p's weight, in a unit that all tasks of its CPU share. */
+static inline u64 slice_cpu_weight(struct task_struct *p)
 {
-	struct sched_entity *curr = rq->cfs.curr;
-	s64 weight = p->se.h_load.weight - (lent ? p->slice.lent_weight : 0);
-	s64 total = ((u64)rq->cfs.sum_weight << rq->cfs.sum_shift) - lent;
-
-	if (curr && curr->on_rq)
-		total += curr->h_load.weight;
-	return weight > 0 && weight < total ? div64_u64(weight * one, total) ?: 1 : one;
+	return p->se.h_load.weight;
 }
 
 #ifdef CONFIG_SCHED_CORE
@@ -72,7 +66,8 @@ static inline s64 slice_core_gap(struct task_struct *p, struct task_struct *riva
 /* Makes @p, which is current, wait as if it had run for @ns more. */
 static inline void slice_add_lead(struct task_struct *p, u64 ns)
 {
-	p->se.vruntime += calc_delta_fair(ns, &p->se);
+	if (task_rq(p)->cfs.curr == &p->se)
+		p->se.vruntime += calc_delta_fair(ns, &p->se);
 }
 
 /* Lets the next pick preempt @p, which is current. */

@@ -80,7 +80,7 @@ struct slice_decision {
 /**
  * struct slice_rq - one CPU's state, under its rq lock
  * @timer: asks for a pick
- * @cpu: the CPU; the timer can fire elsewhere after hotplug
+ * @cpu: the CPU; a waker can start the timer on another
  * @armed: when the timer fires, or zero
  * @due: when a pick is needed, or zero; the timer is left running if so
  * @turn: see above
@@ -253,12 +253,21 @@ static void slice_count_run(struct rq *rq, struct task_struct *p)
 	sr->ran_in = turn;
 }
 
+static void slice_set_timer(struct slice_rq *sr, ktime_t due)
+{
+	sr->due = due;
+	if (due && due != sr->armed) {
+		sr->armed = due;
+		hrtimer_start(&sr->timer, due, HRTIMER_MODE_ABS_PINNED_HARD);
+	}
+}
+
 /* Called on this CPU after every pick of any class, also if @next is @prev. */
 void __slice_switch(struct rq *rq, struct task_struct *prev, struct task_struct *next)
 {
 	struct slice_rq *sr = slice_rq_of(rq);
 	struct slice_decision *decision = &sr->decision;
-	bool fair = next == slice_donor(rq) && next->sched_class == &fair_sched_class;
+	bool fair = next->sched_class == &fair_sched_class;
 	bool sooner = next->slice.woken && (decision->passing || slice_ruled(next));
 	bool borrows = slice_borrow_switch(rq, next);
 
@@ -274,13 +283,8 @@ void __slice_switch(struct rq *rq, struct task_struct *prev, struct task_struct 
 	slice_change_payer(rq, fair && slice_ruled(next) ? next : NULL);
 
 	next->slice.woken = false;
-	sr->due = decision->due;
+	slice_set_timer(sr, decision->due);
 	*decision = (struct slice_decision){};
-
-	if (sr->due && sr->due != sr->armed) {
-		sr->armed = sr->due;
-		hrtimer_start(&sr->timer, sr->due, HRTIMER_MODE_ABS_PINNED_HARD);
-	}
 }
 
 static enum hrtimer_restart slice_timer_fn(struct hrtimer *timer)
@@ -311,10 +315,14 @@ void __slice_enqueue(struct rq *rq, struct task_struct *p, int flags)
 	if (!(flags & (ENQUEUE_WAKEUP | ENQUEUE_DELAYED)))
 		return;
 
+	/* It has kept its old place on the list, where a pick might not find it. */
+	if (p->se.sched_delayed && p->se.on_rq)
+		list_move(&p->se.group_node, &rq->cfs_tasks);
+
 	p->slice.woken = true;
 	p->slice.refused = false;
 	p->slice.woke_at = p->se.sum_exec_runtime;
-	if (slice_ruled(p) && rq->nr_running)
+	if (rq->nr_running && (slice_ruled(p) || p->policy != SCHED_NORMAL))
 		p->slice.woke_in = slice_look(rq)->number;
 }
 
@@ -325,12 +333,19 @@ void __slice_enqueue(struct rq *rq, struct task_struct *p, int flags)
 void __slice_arrive(struct rq *rq, struct task_struct *p)
 {
 	struct task_struct *curr = slice_donor(rq);
+	struct slice_rq *sr = slice_rq_of(rq);
+	ktime_t until;
 
-	if (p == curr || (rq->nr_running == 2 && same_thread_group(p, curr)))
+	if (p == curr || (rq->nr_running == 2 && same_thread_group(p, curr)) ||
+	    !(slice_ruled(p) || slice_ruled(curr) || slice_borrower(rq)))
 		return;
 
-	if (slice_ruled(p) || slice_ruled(curr) || slice_borrower(rq))
+	/* Near its limit, it is left to the fair class until it has kept the pace. */
+	until = p->slice.woken ? slice_paced_until(p) : 0;
+	if (!until || until <= ktime_get())
 		resched_curr(rq);
+	else if (!sr->due || until < sr->due)
+		slice_set_timer(sr, until);
 }
 
 void __slice_dequeue(struct rq *rq, struct task_struct *p)

@@ -4,14 +4,18 @@
 /**
  * struct slice_line - the tasks that one pick compares
  * @n: how many
- * @lent: the weight that is lent to any task of the CPU
+ * @weight: that of all the CPU's tasks
+ * @lent: the part of it that is lent
+ * @asleep: the part, lent weight aside, of those whose dequeue is delayed
  * @ruled: one of them belongs to a VM that gets the rule
  * @tasks: the fair class's choice, and then the others
  * @facts: what the rule knows of each
  */
 struct slice_line {
 	int			n;
-	unsigned long		lent;
+	u64			weight;
+	u64			lent;
+	u64			asleep;
 	bool			ruled;
 	struct task_struct	*tasks[RULE_MAX_TASKS];
 	struct rule_task	facts[RULE_MAX_TASKS];
@@ -20,39 +24,33 @@ struct slice_line {
 /* Used under the rq lock of the CPU that picks; it is too large for the stack. */
 static DEFINE_PER_CPU(struct slice_line, slice_lines);
 
-/* May @p, which has just woken, not pass others for now? */
-static bool slice_wake_must_wait(struct rq *rq, struct task_struct *p, unsigned int mechanisms)
-{
-	const struct slice_turn *turn = &slice_rq_of(rq)->turn;
-	ktime_t until;
-
-	if (!(mechanisms & SCHED_SLICE_WAKE_BOOST) || p->policy != SCHED_NORMAL)
-		return true;
-
-	until = slice_paced_until(p);
-	if (until > turn->now)
-		slice_pick_by(rq, until);
-	return until > turn->now;
-}
-
 /* kvm.wake_boost lets a task pass others when it wakes, and kvm.co_start in later turns. */
 static bool slice_barred(struct rq *rq, struct task_struct *p)
 {
 	const struct slice_turn *turn = &slice_rq_of(rq)->turn;
-	unsigned int mechanisms = slice_policy(p) & SLICE_RULE;
-	bool turns = mechanisms & SCHED_SLICE_CO_START;
+	/* The host's tasks are passed by VMs, so they may pass VMs too. */
+	unsigned int mechanisms = READ_ONCE(slice_group(p)->width) ? slice_policy(p) : SLICE_RULE;
+	bool boosts = (mechanisms & SCHED_SLICE_WAKE_BOOST) && p->policy == SCHED_NORMAL;
 
 	if (!slice_may_pass(p))
 		return true;
+	/* It has no past to judge by, and may well end without giving its lead back. */
+	if (!slice_ruled(p) && turn->now - p->start_time < (u64)turn->ns * RULE_MEMORY)
+		return true;
+	if (mechanisms & SCHED_SLICE_CO_START)
+		return !boosts && p->slice.woken && p->slice.woke_in == turn->number;
+	return !boosts || p->se.sum_exec_runtime - p->slice.woke_at >= turn->ns;
+}
 
-	/* The host's tasks are passed by VMs, so they may pass VMs too. */
-	if (!READ_ONCE(slice_group(p)->width))
-		return p->slice.woken && slice_wake_must_wait(rq, p, SLICE_RULE);
+/* A task that has begun a piece of work has a turn's grace, in which to finish it. */
+static bool slice_near_limit(struct rq *rq, struct task_struct *p)
+{
+	const struct slice_turn *turn = &slice_rq_of(rq)->turn;
+	ktime_t until = slice_paced_until(p);
 
-	if (p->slice.woken && (!turns || p->slice.woke_in == turn->number))
-		return slice_wake_must_wait(rq, p, mechanisms);
-
-	return !turns && (!mechanisms || p->se.sum_exec_runtime - p->slice.woke_at >= turn->ns);
+	if (until > turn->now && p->slice.woken)
+		slice_pick_by(rq, until);
+	return until > turn->now + (p->slice.woken ? 0 : turn->ns);
 }
 
 static struct rule_task slice_describe(struct rq *rq, struct task_struct *p)
@@ -66,6 +64,7 @@ static struct rule_task slice_describe(struct rq *rq, struct task_struct *p)
 		.wants = READ_ONCE(p->se.avg.runnable_avg) * RULE_ONE / SCHED_CAPACITY_SCALE,
 		.admitted = p->slice.admitted_in == turn,
 		.barred = slice_barred(rq, p),
+		.near_limit = slice_near_limit(rq, p),
 		.running = p == slice_donor(rq) && sr->ran_in == turn,
 	};
 
@@ -83,19 +82,17 @@ static struct rule_task slice_describe(struct rq *rq, struct task_struct *p)
 	return t;
 }
 
-/* The list begins with the tasks that have run or arrived last. */
+/* The list begins with the tasks that have run or woken last. */
 static void slice_line_up(struct rq *rq, struct task_struct *fair, struct slice_line *line)
 {
 	struct task_struct *p;
 	int searched = 0;
 
 	line->n = 1;
-	line->lent = 0;
 	line->ruled = slice_ruled(fair);
 	line->tasks[0] = fair;
 
 	list_for_each_entry(p, &rq->cfs_tasks, se.group_node) {
-		line->lent += p->slice.lent_weight;
 		if (p != fair && slice_runnable(p)) {
 			line->ruled |= slice_ruled(p);
 			line->tasks[line->n++] = p;
@@ -103,6 +100,52 @@ static void slice_line_up(struct rq *rq, struct task_struct *fair, struct slice_
 		if (++searched == RULE_MAX_TASKS - 1)
 			break;
 	}
+}
+
+static void slice_weigh(struct rq *rq, struct slice_line *line)
+{
+	struct task_struct *p;
+	int searched = 0;
+
+	line->weight = line->lent = line->asleep = 0;
+	list_for_each_entry(p, &rq->cfs_tasks, se.group_node) {
+		u64 weight = slice_out_of_quota(p) ? 0 : slice_cpu_weight(p);
+		u64 lent = min_t(u64, weight, p->slice.lent_weight);
+
+		line->weight += weight;
+		line->lent += lent;
+		line->asleep += p->se.sched_delayed ? weight - lent : 0;
+		if (++searched == RULE_MAX_TASKS)
+			break;
+	}
+}
+
+static u32 slice_part(s64 weight, s64 total)
+{
+	return weight > 0 && weight < total ? div64_u64(weight * RULE_ONE, total) ?: 1 : RULE_ONE;
+}
+
+/*
+ * The share that @p's use is measured against.  Tasks that sleep while still queued
+ * are giving back what they took from the busy ones, which therefore do not appear
+ * to use less than their share.  They take nothing from a task that has just woken.
+ */
+static u32 slice_due_share(struct task_struct *p, struct slice_line *line, u32 turn_ns)
+{
+	bool busy = p->se.sum_exec_runtime - p->slice.woke_at >= turn_ns;
+
+	return slice_part(slice_cpu_weight(p) - p->slice.lent_weight,
+			  line->weight - line->lent - (busy ? 0 : line->asleep));
+}
+
+/* Under core scheduling it may idle other CPUs, which its use does not show. */
+static bool slice_has_cookie(struct task_struct *p)
+{
+#ifdef CONFIG_SCHED_CORE
+	return p->core_cookie;
+#else
+	return false;
+#endif
 }
 
 /* Notes, for each thread of a VM, what follows if task @chosen runs to the turn's end. */
@@ -115,12 +158,12 @@ static void slice_note_choice(struct rq *rq, struct slice_line *line, int chosen
 		struct task_struct *p = line->tasks[i];
 		struct rule_task *t = &line->facts[i];
 		bool runs = i == chosen, admitted = rule_admits(t, turn->ns);
-		u32 share = slice_share(rq, p, 0, RULE_ONE);
+		u32 share = slice_part(slice_cpu_weight(p), line->weight);
 
 		if (runs) {
-			sr->decision.share = slice_share(rq, p, line->lent, RULE_ONE);
-			p->slice.lends = rule_lends(line->facts, line->n, i) &&
-					 slice_paced_until(p) <= turn->now;
+			sr->decision.share = slice_due_share(p, line, turn->ns);
+			p->slice.lends = !slice_has_cookie(p) &&
+					 rule_lends(line->facts, line->n, i, sr->decision.share);
 			if (admitted)
 				p->slice.admitted_in = turn->number;
 		}
@@ -150,7 +193,6 @@ static struct task_struct *slice_order(struct rq *rq, struct task_struct *fair)
 	decision->due = 0;
 	decision->contested = false;
 	decision->passing = false;
-	fair->slice.lends = false;
 	if (rq->nr_running == 1)
 		return fair;
 
@@ -171,10 +213,11 @@ static struct task_struct *slice_order(struct rq *rq, struct task_struct *fair)
 
 	/* A task that has asked for a shorter slice cannot wait for a turn. */
 	if (!decision->yielded && !(fair->se.custom_slice && fair->se.slice < turn->ns))
-		chosen = rule_choose(line->facts, line->n, turn->ns);
+		chosen = rule_choose(line->facts, line->n, turn->ns, turn->ns + TICK_NSEC);
 
 	decision->contested = true;
 	decision->passing = chosen;
+	slice_weigh(rq, line);
 	slice_note_choice(rq, line, chosen);
 	return line->tasks[chosen];
 }

@@ -26,9 +26,7 @@
 #define RULE_MEMORY		16
 /* The lead up to which a task is admitted: what a turn gives one of two equals. */
 #define RULE_LEAD(turn_ns)	((s64)(turn_ns) / 2)
-/* A VM is under its share below this; the use of a busy one swings by less. */
-#define RULE_UNDER(use)		((use) - (use) / 8)
-/* Its threads then have this many times their weight, so an equal keeps a fifth of the CPU. */
+/* Idle vCPUs multiply a sibling's weight by this, so an equal keeps a fifth of the CPU. */
 #define RULE_LENT_WEIGHT	4
 /* What it costs a preempted task to be switched in again. */
 #define RULE_SWITCH_NS		5000
@@ -53,6 +51,7 @@
  * @ahead: a thread of its VM began this turn with too great a lead
  * @admitted: it has been admitted to this turn before
  * @barred: it may not pass another task
+ * @near_limit: it has not kept the pace of its CPU limit
  * @running: it has the CPU, and has had it in this turn
  */
 struct rule_task {
@@ -64,6 +63,7 @@ struct rule_task {
 	bool	ahead;
 	bool	admitted;
 	bool	barred;
+	bool	near_limit;
 	bool	running;
 };
 
@@ -93,7 +93,7 @@ static inline u32 rule_fade(u32 use, s32 spent, u32 turns)
 /* May @t run, in this turn, although the fair class would run another task? */
 static inline bool rule_admits(const struct rule_task *t, u32 turn_ns)
 {
-	return !t->barred && (t->admitted || t->lead <= RULE_LEAD(turn_ns));
+	return !t->barred && !t->near_limit && (t->admitted || t->lead <= RULE_LEAD(turn_ns));
 }
 
 /*
@@ -140,48 +140,50 @@ static inline bool rule_may_pass(const struct rule_task *t, const struct rule_ta
 	return (t->vm || fair->vm) && rule_admits(t, turn_ns);
 }
 
-/* Which of @n tasks runs?  The first is the fair class's choice. */
-static inline int rule_choose(const struct rule_task *tasks, int n, u32 turn_ns)
+/* A task that wants this little is not starved by a lent weight, nor starves another. */
+static inline bool rule_light(const struct rule_task *t)
 {
-	bool rivals = false;
-	int best = 0;
+	return t->wants < RULE_ONE / RULE_LENT_WEIGHT;
+}
 
-	/* It is owed more than the others can be ahead, so some have left without paying. */
-	if (-tasks[0].lead > n * (RULE_LEAD(turn_ns) + turn_ns))
-		return 0;
+/*
+ * Which of @n tasks runs?  The first is the fair class's choice.  Only a light task
+ * passes it if it is near its limit, where turns would make it spend that faster, or
+ * if it is owed @max_owed, which is all that the fair class remembers.
+ */
+static inline int rule_choose(const struct rule_task *tasks, int n, u32 turn_ns, s64 max_owed)
+{
+	bool firm = tasks[0].near_limit || -tasks[0].lead >= max_owed, rivals = false;
+	int best = 0;
 
 	for (int i = 1; i < n; i++) {
 		rivals |= tasks[i].vm != tasks[0].vm;
 		if (rule_may_pass(&tasks[i], &tasks[0], turn_ns) &&
+		    (!firm || rule_light(&tasks[i])) &&
 		    rule_before(&tasks[i], &tasks[best]))
 			best = i;
 	}
 	return rivals ? best : 0;
 }
 
-/* A VM's use, up to what @width vCPUs are due. */
-static inline u32 rule_use_up_to(const struct rule_task *t, u32 width)
-{
-	return t->use / RULE_FULL_USE < width ? t->use : width * RULE_FULL_USE;
-}
-
 /*
- * Do idle vCPUs lend their weight to task @i?  Only if its VM is under its share,
- * and has used less than each neighbour that wants its own share of this CPU.  A
- * narrower one would not get back elsewhere what it lost here.
+ * Do idle vCPUs lend their weight to task @i, which has @share of the CPU?  Only if
+ * its VM, even after a whole turn, is under its share and has used less than each
+ * neighbour.  A narrower one would not get back elsewhere what it lost here.
  */
-static inline bool rule_lends(const struct rule_task *tasks, int n, int i)
+static inline bool rule_lends(const struct rule_task *tasks, int n, int i, u32 share)
 {
 	const struct rule_task *t = &tasks[i];
+	u64 use = t->use + (u64)t->width * (RULE_ONE * RULE_ONE / share);
 	bool lends = false;
 
-	for (int j = 0; j < n && t->vm; j++) {
+	for (int j = 0; j < n && t->vm && !t->near_limit; j++) {
 		const struct rule_task *other = &tasks[j];
 		u32 width = t->width < other->width ? t->width : other->width;
 
-		if (other->vm == t->vm || other->wants < RULE_ONE / RULE_LENT_WEIGHT)
+		if (other->vm == t->vm || rule_light(other))
 			continue;
-		if (!other->vm || t->use >= RULE_UNDER(rule_use_up_to(other, width)))
+		if (!other->vm || use >= other->use || use >= (u64)width * RULE_FULL_USE)
 			return false;
 		lends = true;
 	}

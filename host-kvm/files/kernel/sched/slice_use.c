@@ -93,11 +93,6 @@ static void slice_change_payer(struct rq *rq, struct task_struct *next)
 		return;
 
 	sr->payer_share = contested ? sr->decision.share : RULE_ONE;
-#ifdef CONFIG_SCHED_CORE
-	/* A CPU that is kept idle for it is its use too. */
-	if (sched_core_enabled(rq))
-		sr->payer_share = DIV_ROUND_UP(sr->payer_share, 1 + rq->core->core_forceidle_count);
-#endif
 	sr->paid_until = turn->now;
 	if (contested)
 		slice_pay_until(sr, turn->ends);

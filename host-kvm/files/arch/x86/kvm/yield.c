@@ -276,11 +276,16 @@ static void ask_for_candidates(struct yield *y)
 	}
 }
 
-/* An idle vCPU halts with interrupts on, and one that waits for a PV spinlock with them off. */
-static bool halted_and_waiting(struct kvm_vcpu *me)
+/*
+ * A vCPU that halts is often waiting for a sibling too: for a PV spinlock, or
+ * for the owner of a sleeping lock.  Idle vCPUs halt all the time, though, so
+ * search only if this CPU is contended, or interrupts are known to be off.
+ */
+static bool halted_and_may_be_waiting(struct kvm_vcpu *me)
 {
-	return me->arch.mp_state == KVM_MP_STATE_HALTED && !me->arch.guest_state_protected &&
-	       !kvm_x86_call(get_if_flag)(me);
+	return me->arch.mp_state == KVM_MP_STATE_HALTED &&
+	       (!single_task_running() ||
+		(!me->arch.guest_state_protected && !kvm_x86_call(get_if_flag)(me)));
 }
 
 void __kvm_yield_exit_done(struct kvm_vcpu *me)
@@ -294,7 +299,7 @@ void __kvm_yield_exit_done(struct kvm_vcpu *me)
 	slice->wait = 0;
 	slice->named = 0;
 
-	if (!kvm_slice_gets(SCHED_SLICE_YIELD) || (!y.wait && !name && !halted_and_waiting(me)))
+	if (!kvm_slice_gets(SCHED_SLICE_YIELD) || (!y.wait && !halted_and_may_be_waiting(me)))
 		return;
 
 	/* Or steal time's preempted flag and PV TLB flush would miss the switch. */

@@ -36,7 +36,7 @@ TRACE_EVENT(sched_slice_order,
 		__entry->use = task->use;
 		__entry->width = task->width;
 		__entry->ahead = task->ahead;
-		__entry->barred = task->barred;
+		__entry->barred = task->barred || task->near_limit;
 		__entry->lends = p->slice.lends;
 		__entry->chosen = chosen;
 	),

@@ -34,12 +34,14 @@ struct party {
 	bool nested;
 };
 
-static inline void guest_works_in_steps(void)
+static inline void guest_works_in_steps(bool exits)
 {
+	GUEST_SYNC(0);
 	for (;;) {
-		GUEST_SYNC(0);
 		for (int i = 0; i < 4000; i++)
 			asm volatile(".rept 100; nop; .endr");
+		if (exits)
+			GUEST_SYNC(0);
 	}
 }
 
@@ -88,6 +90,8 @@ static inline void become_party(const struct party *party)
 	if (!party->host)
 		slice_vm_create(&t, busy + party->idle + party->unused, guest_works_in_steps,
 				false);
+	for (i = 0; !party->host && i < busy; i++)
+		vcpu_args_set(t.vcpus[i], 1, !!party->nap_us);
 	for (i = 0; i < party->idle; i++)
 		run_vcpu(t.vcpus[busy + i]);
 	for (i = 0; i < busy; i++)

@@ -22,22 +22,27 @@ static double percent_of(pid_t process, int cpus)
 	return 100.0 * ran / cpus / (clock_ns(CLOCK_MONOTONIC) - start);
 }
 
+static void turn_off(pid_t process)
+{
+	char folder[32];
+
+	snprintf(folder, sizeof(folder), "/proc/%d", process);
+	write_file(folder, "sched_slice", "0");
+}
+
 /* What the first party gets of its CPUs with the rule, and then in @stock without it. */
 static double first_gets(const struct party *parties, double *stock)
 {
 	int n, cpus = strlen(parties[0].cpus);
 	pid_t started[MAX_PARTIES];
-	char folder[32];
 	double ruled;
 
 	for (n = 0; n < MAX_PARTIES && parties[n].cpus; n++)
 		started[n] = start_party(n, parties[n]);
 	ruled = percent_of(started[0], cpus);
 
-	for (int i = 0; stock && i < n; i++) {
-		snprintf(folder, sizeof(folder), "/proc/%d", started[i]);
-		write_file(folder, "sched_slice", "0");
-	}
+	for (int i = 0; stock && i < n; i++)
+		turn_off(started[i]);
 	if (stock)
 		*stock = percent_of(started[0], cpus);
 	end_parties(started, n);
@@ -97,7 +102,7 @@ static void test_vcpus_that_never_run_lend_nothing(void)
 	expect_stock_share(PARTIES({ "1", .unused = 3 }, { "12" }));
 }
 
-/* Each child is new, and so first in the order, and it leaves without paying for its lead. */
+/* Each child has used nothing yet, and leaves without giving its lead back. */
 static void fork_without_end(void)
 {
 	for (int i = 0; i < 2 && fork(); i++)
@@ -115,11 +120,14 @@ static void fork_without_end(void)
 static void test_short_lived_tasks_starve_no_vcpu(void)
 {
 	pid_t vm = start_party(0, (struct party){ "1" }), forker = fork_on(1, fork_without_end);
-	double got = percent_of(vm, 1);
+	double stock, ruled = percent_of(vm, 1);
 
+	turn_off(vm);
+	stock = percent_of(vm, 1);
 	end_process(forker);
 	end_parties(&vm, 1);
-	TEST_ASSERT(got > 20, "The vCPU got %.1f%% beside three chains of tasks", got);
+	TEST_ASSERT(ruled > stock - 2, "The vCPU got %.1f%%, and %.1f%% without the rule",
+		    ruled, stock);
 }
 
 static const struct slice_case cases[] = {

@@ -13,6 +13,8 @@
 #define AT_ONCE_NS	300000
 
 static u64 answers;
+/* In hundreds of instructions. */
+static int answer_work = 2000;
 
 static inline s64 now_ns(void)
 {
@@ -23,7 +25,7 @@ static inline s64 now_ns(void)
 static inline void answer(void)
 {
 	WRITE_ONCE(answers, answers + 1);
-	for (int i = 0; i < 2000; i++)
+	for (int i = 0; i < READ_ONCE(answer_work); i++)
 		asm volatile(".rept 100; nop; .endr");
 }
 
@@ -95,8 +97,6 @@ static inline void expect_answers_beside(int nr_hogs, struct slice_vm *t,
 
 	for (int i = 0; i < nr_hogs; i++)
 		hogs[i] = fork_on(1, burn);
-	/* A new task has used nothing, so it is first in the order for a while. */
-	usleep(30000);
 	sched_getaffinity(0, sizeof(all), &all);
 	sched_setaffinity(0, sizeof(first), &first);
 	for (round = 0; round < ROUNDS; round++) {

@@ -13,20 +13,13 @@ static void test_woken_vcpu_runs_at_once(void)
 	expect_guest_to_answer_at_once(guest_halts, run_vcpu);
 }
 
-/* It names its sibling, as a guest does that waits for a PV spinlock. */
-static void guest_names_and_halts(void)
-{
-	WRITE_ONCE(guest_enable(0)->waiting_for, 2);
-	guest_halts();
-}
-
 /* Each halt asks for the busy sibling that shares the CPU. */
 static void test_halting_vcpu_is_not_preempted(void)
 {
 	struct slice_vm t;
 	u64 preemptions;
 
-	slice_vm_create(&t, 2, guest_names_and_halts, true);
+	slice_vm_create(&t, 2, guest_halts, false);
 	vm_install_exception_handler(t.vm, TEST_VECTOR, guest_interrupt);
 	vcpu_arch_set_entry_point(t.vcpus[1], guest_computes);
 	for (int i = 0; i < 2; i++) {
@@ -204,7 +197,9 @@ static void test_server_near_its_limit_is_not_throttled(void)
 	long before;
 
 	start_guest(&t, guest_halts, run_vcpu);
+	write_guest_global(t.vm, answer_work, 200);
 	sched_setaffinity(0, sizeof(first), &first);
+	prctl(PR_SET_TIMERSLACK, 1);
 	cost_ns = -cpu_time_ns(t.threads[0]);
 	for (int i = 0; i < 10; i++) {
 		interrupt(&t);
