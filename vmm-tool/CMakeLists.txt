@@ -10,9 +10,9 @@ function(pvslice_library name)
   target_link_libraries(pvslice_${name} PUBLIC ${ARGN})
 endfunction()
 
-# A folder may depend only on those before it.
-foreach(folder base stats results protocol host build vm libvirt lab harness workloads
-    agent load experiment report sweep cli)
+# A folder may depend only on those before it. The first line is what an operator runs.
+foreach(folder base stats results host control diagnosis monitoring libvirt report
+    protocol build vm lab harness workloads agent load tracing experiment sweep cli)
   add_subdirectory(${folder})
   # The agent and the load generator are programs of their own.
   if(NOT folder MATCHES "agent|load$")

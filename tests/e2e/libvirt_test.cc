@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The patched libvirt: its own tests, and a real libvirtd on the lab's host.
 #include "experiment/fleet.h"
-#include "libvirt/launcher.h"
 #include "support/in_lab.h"
 #include "support/test_guest.h"
 #include "support/testing.h"
+#include "vm/machine_libvirt.h"
 
 namespace pvslice {
 namespace {

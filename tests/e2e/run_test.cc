@@ -7,7 +7,7 @@
 
 #include "base/interrupt.h"
 #include "base/tree.h"
-#include "experiment/switches.h"
+#include "experiment/variant.h"
 #include "results/store.h"
 #include "support/in_lab.h"
 #include "support/testing.h"

@@ -3,7 +3,7 @@
 #include <csignal>
 
 #include "base/interrupt.h"
-#include "host/journal.h"
+#include "control/journal.h"
 #include "support/in_lab.h"
 #include "support/testing.h"
 

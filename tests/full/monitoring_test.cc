@@ -4,6 +4,7 @@
 #include "base/interrupt.h"
 #include "base/json_lines.h"
 #include "build/debian.h"
+#include "results/kvm_counters.h"
 #include "support/exporter.h"
 #include "support/made_up_host.h"
 
@@ -35,7 +36,7 @@ class Monitoring : public HostTest {
            .name = pid == 100 ? "web" : "a\"\\\n\r\x1b\xff",
            .run_seconds = ran_,
            .wait_seconds = waited_});
-      for (const TopCounter& counter : kTopCounters)
+      for (const KvmCounter& counter : kKvmCounters)
         Write(absl::StrCat("sys/kernel/debug/kvm/", pid, "-9/", counter.name),
               absl::StrCat(quarters_));
     }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The kernel's and QEMU's packages, unpacked and run in the lab.
+#include "base/environment.h"
 #include "support/in_lab.h"
 #include "support/migration.h"
 #include "support/testing.h"
@@ -10,7 +11,7 @@ namespace {
 using Packages = ScratchTest;
 
 TEST_F(Packages, NewestQemuMigratesTheFlag) {
-  if (getenv("PVSLICE_LAB") != nullptr) {
+  if (InLab()) {
     ExpectGrantsAfterRestore(Path("usr/bin/qemu-system-x86_64-pvslice"),
                              scratch());
     return;

@@ -2,13 +2,13 @@
 // pvslice tune, beside real VMs.
 #include <csignal>
 
+#include "control/journal.h"
+#include "control/thread_slice.h"
 #include "experiment/trial.h"
-#include "host/journal.h"
 #include "stats/quantile.h"
 #include "support/in_lab.h"
 #include "support/plans.h"
 #include "support/test_guest.h"
-#include "vm/thread_slice.h"
 
 namespace pvslice {
 namespace {
@@ -22,9 +22,9 @@ std::string TunedSettings(const std::vector<Guest*>& guests) {
       host::ReadValue("/sys/module/kvm/parameters/halt_poll_ns").value();
   for (const Guest* guest : guests) {
     for (const auto& threads :
-         {guest->vm->vcpu_threads(), VhostThreads(guest->vm->pid())}) {
+         {guest->vm->vcpu_threads(), host::VhostThreads(guest->vm->pid())}) {
       for (const pid_t thread : threads)
-        absl::StrAppend(&text, " ", ThreadSlice(thread).value());
+        absl::StrAppend(&text, " ", host::ThreadSlice(thread).value());
     }
   }
   return text;
@@ -64,7 +64,8 @@ TEST_F(LiveHost, TuneShortensAServersTailAndUndoRestoresEverything) {
   sample();  // The first run pays for page faults.
   const double before = tail();
   // A slice of the operator's own must come back too.
-  ASSERT_OK(SetThreadSlices({guests[1]->vm->vcpu_threads()[0]}, 2'000'000));
+  ASSERT_OK(
+      host::SetThreadSlices({guests[1]->vm->vcpu_threads()[0]}, 2'000'000));
   const std::string original = TunedSettings(guests);
 
   ASSERT_EQ(RunTool({"tune", "--apply", "measured"}).exit_status, 0);
@@ -81,7 +82,8 @@ TEST_F(LiveHost, TuneShortensAServersTailAndUndoRestoresEverything) {
   kill(killed.pid(), SIGKILL);
   EXPECT_EQ(killed.Wait().value(), 128 + SIGKILL);
   ASSERT_OK(OutputOf({.argv = more}));
-  EXPECT_EQ(ThreadSlice(VhostThreads(guests[0]->vm->pid()).at(0)), 100000U);
+  EXPECT_EQ(host::ThreadSlice(host::VhostThreads(guests[0]->vm->pid()).at(0)),
+            100000U);
 
   ASSERT_EQ(RunTool({"tune", "--undo"}).exit_status, 0);
   EXPECT_EQ(TunedSettings(guests), original);

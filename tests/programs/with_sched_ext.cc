@@ -10,9 +10,10 @@
 #include <iostream>
 #include <span>
 
+#include "base/environment.h"
 #include "base/process.h"
 #include "base/status.h"
-#include "host/capabilities.h"
+#include "control/patched_kernel.h"
 
 namespace pvslice {
 namespace {
@@ -65,7 +66,7 @@ absl::StatusOr<int> LoadScheduler() {
 }
 
 absl::Status RunUnderSchedExt(std::span<char*> command) {
-  if (command.empty() || getenv("PVSLICE_LAB") == nullptr)
+  if (command.empty() || !InLab())
     return BadInput("usage: pvslice lab -- with_sched_ext COMMAND...");
   ASSIGN_OR_RETURN(const auto files, host::SystemFiles::Open("/"));
   ASSIGN_OR_RETURN(const int map, LoadScheduler());

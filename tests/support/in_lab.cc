@@ -5,12 +5,13 @@
 #include <cstdlib>
 
 #include "absl/strings/ascii.h"
+#include "base/environment.h"
 #include "support/testing.h"
 
 namespace pvslice {
 
 bool RanInLab(const std::vector<std::string>& flags) {
-  if (getenv("PVSLICE_LAB") != nullptr) return false;
+  if (InLab()) return false;
   const testing::TestInfo& test =
       *testing::UnitTest::GetInstance()->current_test_info();
   std::vector<std::string> arguments = {"lab"};

@@ -5,8 +5,8 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "host/diagnosis.h"
-#include "host/top.h"
+#include "diagnosis/diagnosis.h"
+#include "monitoring/top.h"
 #include "support/testing.h"
 
 namespace pvslice::host {

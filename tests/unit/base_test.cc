@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <csignal>
 
+#include "base/command_line.h"
 #include "support/testing.h"
 
 namespace pvslice {
@@ -44,6 +45,13 @@ TEST(ProcessTest, ChildIsGoneWithItsOwner) {
     EXPECT_THAT(child.Wait(absl::Milliseconds(1)), FailsWith(124, "sleep"));
   }
   EXPECT_EQ(kill(pid, 0), -1);
+}
+
+TEST(CommandLine, OnlyWordsThatAShellWouldChangeAreQuoted) {
+  EXPECT_EQ(ShellWord("--cases=2x/a,stock#2"), "--cases=2x/a,stock#2");
+  EXPECT_EQ(ShellWord(""), "''");
+  EXPECT_EQ(ShellWord("#1"), "'#1'");
+  EXPECT_EQ(ShellWord("it's $x"), R"('it'\''s $x')");
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include <sched.h>
 
 #include "absl/strings/str_split.h"
-#include "host/prometheus.h"
+#include "monitoring/prometheus.h"
 #include "support/made_up_host.h"
 
 namespace pvslice::host {

@@ -6,9 +6,9 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "libvirt/domain_flag.h"
-#include "libvirt/domain_spec.h"
 #include "libvirt/xml_text.h"
 #include "support/testing.h"
+#include "vm/domain_spec.h"
 
 namespace pvslice {
 namespace {

@@ -238,7 +238,7 @@ TEST_F(HostTest, SchedulersThatBypassGrantsMatterOnAPatchedHost) {
   EXPECT_THAT(Feature("slice_extension"), HasSubstr("absent"));
   Write("sys/module/kvm/parameters/slice_ns", "50000\n");
   Write("sys/module/kvm/parameters/ranked_yield", "N\n");
-  EXPECT_THAT(Checks(), ElementsAre("sched-ext", "core-scheduling"));
+  EXPECT_THAT(Checks(), ElementsAre("sched-ext"));
   EXPECT_EQ(Feature("slice_extension"), "on: kvm.slice_ns=50000");
   EXPECT_EQ(Feature("ranked_yield"), "off: kvm.ranked_yield=N");
 }

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // pvslice policy, and what the other commands make of policies, on a made-up
 // host.
-#include "host/policy.h"
-
 #include <unistd.h>
 
 #include "base/json_lines.h"
+#include "control/back_end.h"
 #include "support/made_up_host.h"
 
 namespace pvslice::host {
@@ -141,8 +140,6 @@ TEST_F(PolicyTest, BadWordsChangeNothing) {
 }
 
 TEST_F(PolicyTest, KernelWithoutPoliciesSaysWhatItLacks) {
-  Remove("sys/module/kvm/parameters/default_policy");
-  ExpectRefusal({"db", "off"}, 77, "an older set of our patches");
   Remove("sys/module/kvm/parameters");
   ExpectRefusal({}, 77, "a host kernel with our patches");
   Remove("sys/module/kvm");
@@ -152,9 +149,10 @@ TEST_F(PolicyTest, KernelWithoutPoliciesSaysWhatItLacks) {
 TEST_F(PolicyTest, WritingNeedsRoot) {
   std::filesystem::permissions(scratch() / "proc/200/sched_slice",
                                std::filesystem::perms::owner_read);
+  const BackEndPtr back_end = FindBackEnd(scratch());
   const bool root = geteuid() == 0;
   ASSERT_TRUE(!root || seteuid(65534) == 0);
-  const absl::Status status = WriteVmPolicy(scratch(), 200, 0);
+  const absl::Status status = back_end->Choose(200, 0);
   ASSERT_TRUE(!root || seteuid(0) == 0);
   EXPECT_THAT(status, FailsWith(77, "run as root"));
 }
@@ -162,6 +160,7 @@ TEST_F(PolicyTest, WritingNeedsRoot) {
 TEST_F(PolicyTest, RunsVmGetsEverythingWhereThereArePolicies) {
   ASSERT_OK(AllowEveryMechanism(100, scratch()));
   EXPECT_EQ(files().Line("proc/100/sched_slice"), "31");
+  Remove("sys/module/kvm/parameters");
   ASSERT_OK(AllowEveryMechanism(1, scratch()));
   EXPECT_FALSE(files().Has("proc/1/sched_slice"));
 }
@@ -182,7 +181,8 @@ TEST_F(PolicyTest, ExporterGoesByTheVmsPolicyOrElseTheSwitches) {
   EXPECT_EQ(found[200], (std::map<std::string, bool>{{"slice_extension", false},
                                                      {"ranked_yield", true},
                                                      {"wake_boost", true},
-                                                     {"co_start", true}}));
+                                                     {"co_start", true},
+                                                     {"spread", false}}));
 }
 
 TEST_F(PolicyTest, CheckNamesWhatEachVmGets) {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "experiment/profile_events.h"
+#include "tracing/profile_events.h"
 
 #include <event-parse.h>
 

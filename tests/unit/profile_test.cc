@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "experiment/profile.h"
+#include "tracing/profile.h"
 
 #include "agent/wait_loops.h"
 #include "base/json_lines.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "experiment/request_path.h"
+#include "tracing/request_path.h"
 
 #include "support/testing.h"
 

@@ -68,8 +68,6 @@ TEST(Metrics, UserLocksAreCountedAtBothLevelsUnderOurOwnNames) {
   Observation seen = Observed();
   seen.guests[0].result.metrics = {
       {"guest_holder_preemptions", 12}, {"throughput", 1e9}, {"invented", 1}};
-  EXPECT_THAT(SampleOf(seen, "workload='user-locks'", "full"),
-              FailsWith(1, "needs newer patches"));
   seen.counters["user_holder_preemptions"] = 6;
   ASSERT_OK_AND_ASSIGN(const Sample sample,
                        SampleOf(seen, "workload='user-locks'", "full"));

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "experiment/switches.h"
+#include "control/switches.h"
 
 #include <sys/wait.h>
 #include <unistd.h>
@@ -8,6 +8,7 @@
 
 #include "base/interrupt.h"
 #include "base/tree.h"
+#include "experiment/variant.h"
 #include "support/testing.h"
 
 namespace pvslice {
@@ -28,11 +29,17 @@ class MadeUpSwitches : public ScratchTest {
   }
   ~MadeUpSwitches() override { KillRun(); }
 
-  static Variant Tuned() {
-    return {.parameters = {{"halt_poll_ns", "0"}, {"base_slice_ns", "100000"}}};
+  static Parameters Tuned() {
+    return {{"halt_poll_ns", "0"}, {"base_slice_ns", "100000"}};
   }
-  absl::StatusOr<HostSwitches> Acquire() const {
-    return HostSwitches::Acquire(scratch());
+
+  static absl::Status ApplyVariant(host::HostSwitches& switches,
+                                   const std::string& name) {
+    const Variant variant = FindVariant(name).value();
+    return switches.Apply(variant.mechanisms, variant.parameters);
+  }
+  absl::StatusOr<host::HostSwitches> Acquire() const {
+    return host::HostSwitches::Acquire(scratch());
   }
   Path journal() const { return scratch() / "run/pvslice/journal.json"; }
 
@@ -54,8 +61,8 @@ class MadeUpSwitches : public ScratchTest {
     ASSERT_GE(run_, 0);
     if (run_ == 0) {
       setpgid(0, 0);
-      absl::StatusOr<HostSwitches> switches = Acquire();
-      if (switches.ok() && switches->Apply(Tuned()).ok()) sleep(60);
+      absl::StatusOr<host::HostSwitches> switches = Acquire();
+      if (switches.ok() && switches->Apply(0, Tuned()).ok()) sleep(60);
       _exit(1);
     }
     ASSERT_TRUE(Eventually([&] { return Values() == kChanged; }));
@@ -93,21 +100,22 @@ class MadeUpSwitches : public ScratchTest {
 
 TEST_F(MadeUpSwitches, EachVariantUndoesTheOneBefore) {
   {
-    ASSERT_OK_AND_ASSIGN(HostSwitches switches, Acquire());
-    ASSERT_OK(switches.Apply(Tuned()));
+    ASSERT_OK_AND_ASSIGN(host::HostSwitches switches, Acquire());
+    ASSERT_OK(switches.Apply(0, Tuned()));
     EXPECT_EQ(Values(), kChanged);
-    ASSERT_OK(switches.Apply({.extension = true, .ranked_yield = true}));
+    ASSERT_OK(switches.Apply(host::kSlice | host::kRankedYield, {}));
     EXPECT_EQ(Values(), "20000 Y 200000 2800000");
-    ASSERT_OK(switches.Apply(Tuned()));
+    ASSERT_OK(switches.Apply(0, Tuned()));
   }
   EXPECT_EQ(Values(), kAsFound);
   EXPECT_FALSE(Exists(journal()));
 }
 
 TEST_F(MadeUpSwitches, OnlyHostAndFullBoost) {
+  Write("sys/module/kvm/parameters/spread", "Y\n");
   const Path boost = Write("sys/module/kvm/parameters/wake_boost", "Y\n");
   const Path co_start = Write("sys/module/kvm/parameters/co_start", "Y\n");
-  ASSERT_OK_AND_ASSIGN(HostSwitches switches, Acquire());
+  ASSERT_OK_AND_ASSIGN(host::HostSwitches switches, Acquire());
   for (const auto& [name, wanted] :
        std::map<std::string, std::string>{{"stock", "NN"},
                                           {"yield", "NN"},
@@ -115,31 +123,31 @@ TEST_F(MadeUpSwitches, OnlyHostAndFullBoost) {
                                           {"host", "YY"},
                                           {"full", "YY"},
                                           {"full@co_start=N", "YN"}}) {
-    ASSERT_OK(switches.Apply(FindVariant(name).value()));
+    ASSERT_OK(ApplyVariant(switches, name));
     EXPECT_EQ(ReadFile(boost).value() + ReadFile(co_start).value(), wanted)
         << name;
   }
 }
 
 TEST_F(MadeUpSwitches, SpreadGoesWithRankedYield) {
+  Write("sys/module/kvm/parameters/wake_boost", "Y\n");
+  Write("sys/module/kvm/parameters/co_start", "Y\n");
   const Path spread = Write("sys/module/kvm/parameters/spread", "N\n");
-  ASSERT_OK_AND_ASSIGN(HostSwitches switches, Acquire());
+  ASSERT_OK_AND_ASSIGN(host::HostSwitches switches, Acquire());
   for (const auto& [name, wanted] : {std::pair{"yield", "Y"},
                                      {"stock", "N"},
                                      {"full", "Y"},
                                      {"full@spread=N", "N"}}) {
-    ASSERT_OK(switches.Apply(FindVariant(name).value()));
+    ASSERT_OK(ApplyVariant(switches, name));
     EXPECT_EQ(ReadFile(spread).value(), wanted) << name;
   }
 }
 
-TEST_F(MadeUpSwitches, FullStillRunsOnAKernelWithoutWakeBoost) {
-  ASSERT_OK_AND_ASSIGN(HostSwitches switches, Acquire());
-  testing::internal::CaptureStderr();
-  ASSERT_OK(switches.Apply(FindVariant("full").value()));
-  EXPECT_THAT(testing::internal::GetCapturedStderr(),
-              testing::HasSubstr("full runs without kvm.wake_boost"));
-  EXPECT_EQ(Values(), "20000 Y 200000 2800000");
+TEST_F(MadeUpSwitches, MechanismThatTheHostLacksChangesNothing) {
+  ASSERT_OK_AND_ASSIGN(host::HostSwitches switches, Acquire());
+  EXPECT_THAT(ApplyVariant(switches, "full"),
+              FailsWith(77, "lacks wake_boost, co_start, spread"));
+  EXPECT_EQ(Values(), kAsFound);
 }
 
 TEST_F(MadeUpSwitches, SecondHolderIsRefusedAndChangesNothing) {
@@ -173,9 +181,9 @@ TEST_F(MadeUpSwitches, SuccessorCleansUpWhenTheGuardianDiedToo) {
   ASSERT_NO_FATAL_FAILURE(StartRun());
   ASSERT_NO_FATAL_FAILURE(KillRunAndGuardian());
   EXPECT_EQ(Values(), kChanged);
-  ASSERT_OK_AND_ASSIGN(const HostSwitches switches, Acquire());
+  ASSERT_OK_AND_ASSIGN(const host::HostSwitches switches, Acquire());
   EXPECT_EQ(Values(), kAsFound);
-  EXPECT_EQ(switches.slice_ns(), "20000");
+  EXPECT_EQ(switches.all_on().at("slice_ns"), "20000");
 }
 
 TEST_F(MadeUpSwitches, JournalOfAnEarlierBootIsDropped) {
@@ -206,32 +214,31 @@ TEST_F(MadeUpSwitches, DamagedJournalIsReported) {
 }
 
 TEST_F(MadeUpSwitches, NothingChangesUnlessItIsRecorded) {
-  ASSERT_OK_AND_ASSIGN(HostSwitches switches, Acquire());
+  ASSERT_OK_AND_ASSIGN(host::HostSwitches switches, Acquire());
   ASSERT_OK(MakeDirectories(journal().string() + ".part"));
-  EXPECT_THAT(switches.Apply(Tuned()), FailsWith(1, "journal.json"));
+  EXPECT_THAT(switches.Apply(0, Tuned()), FailsWith(1, "journal.json"));
   EXPECT_EQ(Values(), kAsFound);
 }
 
 TEST_F(MadeUpSwitches, UnknownSwitchChangesNothing) {
-  ASSERT_OK_AND_ASSIGN(HostSwitches switches, Acquire());
-  EXPECT_THAT(
-      switches.Apply({.parameters = {{"halt_poll_ns", "0"}, {"z", "1"}}}),
-      FailsWith(2, "no parameter z"));
+  ASSERT_OK_AND_ASSIGN(host::HostSwitches switches, Acquire());
+  EXPECT_THAT(switches.Apply(0, {{"halt_poll_ns", "0"}, {"z", "1"}}),
+              FailsWith(2, "no parameter z"));
   EXPECT_EQ(Values(), kAsFound);
 }
 
 TEST_F(MadeUpSwitches, SaysWhyDebugfsCannotBeUsed) {
   const auto check = [&] {
-    return CheckHostSwitch("base_slice_ns", scratch());
+    return host::CheckHostSwitch("base_slice_ns", scratch());
   };
-  EXPECT_TRUE(HostHasSwitch("base_slice_ns", scratch()));
+  EXPECT_TRUE(host::HostHasSwitch("base_slice_ns", scratch()));
   ASSERT_OK(RemoveTree(files_[3]));
   EXPECT_THAT(check(), FailsWith(77, "Linux 6.6"));
   ASSERT_OK(RemoveTree(scratch() / "sys/kernel/debug/sched"));
   EXPECT_THAT(check(), FailsWith(77, "mount -t debugfs"));
   ASSERT_OK(RemoveTree(scratch() / "sys/kernel/debug"));
   EXPECT_THAT(check(), FailsWith(77, "has no debugfs"));
-  EXPECT_FALSE(HostHasSwitch("base_slice_ns", scratch()));
+  EXPECT_FALSE(host::HostHasSwitch("base_slice_ns", scratch()));
 }
 
 }  // namespace

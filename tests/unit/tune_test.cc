@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // pvslice tune, on a made-up host.
-#include "experiment/switches.h"
+#include "control/switches.h"
 #include "made_up_results.h"
 #include "support/made_up_host.h"
 

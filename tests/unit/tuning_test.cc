@@ -105,8 +105,8 @@ TEST(TunedSearch, ChoiceThatLosesOnFreshSamplesGivesWayToTheDefaults) {
 TEST(TunedVariant, IsStockWithItsParametersEachInItsPlace) {
   ASSERT_OK_AND_ASSIGN(
       const Parameters chosen,
-      ParseTuning({"Base_Slice_NS=500000", "thread_slice_ns=100000",
-                   "pv_sched_yield=OFF", "halt_poll_ns=5"}));
+      host::ParseTuning({"Base_Slice_NS=500000", "thread_slice_ns=100000",
+                         "pv_sched_yield=OFF", "halt_poll_ns=5"}));
   ASSERT_OK_AND_ASSIGN(
       const Variant tuned,
       FindVariant("tuned@halt_poll_ns=0").value().With(chosen));
@@ -121,10 +121,12 @@ TEST(TunedVariant, IsStockWithItsParametersEachInItsPlace) {
   EXPECT_EQ(guests.at(0).cpu_flags, "-avx,kvm-pv-sched-yield=off");
   EXPECT_EQ(guests.at(1).cpu_flags, "");
 
-  EXPECT_THAT(ParseTuning({"slice_ns=50000"}),
+  EXPECT_THAT(host::ParseTuning({"slice_ns=50000"}),
               FailsWith(2, "unknown parameter"));
-  EXPECT_THAT(ParseTuning({"thread_slice_ns=5"}), FailsWith(2, "from 100000"));
-  EXPECT_THAT(ParseTuning({"base_slice_ns"}), FailsWith(2, "whole number"));
+  EXPECT_THAT(host::ParseTuning({"thread_slice_ns=5"}),
+              FailsWith(2, "from 100000"));
+  EXPECT_THAT(host::ParseTuning({"base_slice_ns"}),
+              FailsWith(2, "whole number"));
 }
 
 }  // namespace

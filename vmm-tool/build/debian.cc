@@ -9,6 +9,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
+#include "base/environment.h"
 #include "base/interrupt.h"
 #include "base/status.h"
 #include "base/tree.h"
@@ -44,7 +45,7 @@ std::vector<std::string> Apt(const char* program, const Path& state,
 // The archive drops old versions, so only fresh lists will do.
 absl::Status UpdateLists(const Workspace& workspace,
                          const DebianPackage& package, const Path& state) {
-  if (getenv("PVSLICE_LAB") != nullptr)
+  if (InLab())
     return Failed("the lab cannot download; run this outside the lab first");
   std::error_code missing;
   const auto updated =

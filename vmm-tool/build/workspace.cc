@@ -15,6 +15,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
 #include "base/affinity.h"
+#include "base/environment.h"
 #include "base/interrupt.h"
 #include "base/status.h"
 #include "base/tree.h"
@@ -157,7 +158,7 @@ absl::StatusOr<Path> Workspace::Artifact(
   Path result = folder / inputs.hex();
   if (!HoldArtifact(result)) {
     // It would take hours, and be lost when the lab ends.
-    if (getenv("PVSLICE_LAB") != nullptr) {
+    if (InLab()) {
       if (!target.empty())
         return Failed("run `pvslice build ", target, "` outside the lab first");
       return Failed(

@@ -11,7 +11,7 @@
 #include "cli/guest_flags.h"
 #include "cli/lab_flags.h"
 #include "cli/subcommands.h"
-#include "experiment/switches.h"
+#include "control/back_end.h"
 #include "lab/enter.h"
 #include "vm/vm.h"
 
@@ -75,20 +75,22 @@ absl::StatusOr<int> Boot(const BootFlags& flags) {
                      .interactive = shell});
   }
 
-  const VmSpec spec = {.name = name,
-                       .qemu = files.qemu,
-                       .kernel = files.kernel,
-                       .initrd = files.initrd,
-                       .own = own,
-                       .cpus = settings.cpus,
-                       .memory_mib = settings.memory,
-                       .append = flags.append,
-                       .features = {.pv_slice = !flags.stock && HostIsPatched(),
-                                    .cpu_flags = flags.cpu_flags},
-                       .launcher = files.launcher,
-                       .console_log = logs / "guest.log",
-                       .interactive = shell,
-                       .boot_timeout = timeout};
+  const VmSpec spec = {
+      .name = name,
+      .qemu = files.qemu,
+      .kernel = files.kernel,
+      .initrd = files.initrd,
+      .own = own,
+      .cpus = settings.cpus,
+      .memory_mib = settings.memory,
+      .append = flags.append,
+      .features = {.pv_slice = !flags.stock &&
+                               (host::MechanismsOfHost() & host::kSlice) != 0,
+                   .cpu_flags = flags.cpu_flags},
+      .launcher = files.launcher,
+      .console_log = logs / "guest.log",
+      .interactive = shell,
+      .boot_timeout = timeout};
   ASSIGN_OR_RETURN(const std::unique_ptr<Vm> vm, Vm::Create(spec));
   RETURN_IF_ERROR(vm->Boot().status());
   return vm->Run(

@@ -6,7 +6,7 @@
 #include "base/status.h"
 #include "cli/interval.h"
 #include "cli/subcommands.h"
-#include "host/diagnosis.h"
+#include "diagnosis/diagnosis.h"
 #include "host/vm_lookup.h"
 
 namespace pvslice {

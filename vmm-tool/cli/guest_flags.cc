@@ -9,7 +9,7 @@
 #include "build/kernel.h"
 #include "build/qemu.h"
 #include "cli/lab_flags.h"
-#include "libvirt/launcher.h"
+#include "vm/machine_libvirt.h"
 
 namespace pvslice {
 

@@ -5,9 +5,9 @@
 
 #include "base/status.h"
 #include "cli/subcommands.h"
-#include "host/capabilities.h"
-#include "host/policy_change.h"
-#include "host/policy_listing.h"
+#include "control/back_end.h"
+#include "control/policy_change.h"
+#include "control/policy_listing.h"
 #include "host/vm_lookup.h"
 
 namespace pvslice {
@@ -36,7 +36,7 @@ absl::StatusOr<host::PolicyChange> ChangeOf(const PolicyFlags& flags) {
   return change;
 }
 
-absl::StatusOr<host::PolicyListing::Row> RowOf(const host::SystemFiles& files,
+absl::StatusOr<host::PolicyListing::Row> RowOf(const host::BackEnd& back_end,
                                                const host::RunningVms& all,
                                                const std::string& word) {
   const absl::StatusOr<const host::VmProcess*> vm = host::FindVm(all, word);
@@ -45,8 +45,7 @@ absl::StatusOr<host::PolicyListing::Row> RowOf(const host::SystemFiles& files,
                     "\", or set the host's default with --default");
   }
   RETURN_IF_ERROR(vm.status());
-  const std::optional<host::VmPolicy> policy =
-      host::ReadVmPolicy(files, (*vm)->pid);
+  const std::optional<host::VmPolicy> policy = back_end.PolicyOf((*vm)->pid);
   if (!policy) {
     return Failed("cannot read /proc/", (*vm)->pid,
                   "/sched_slice; the VM may have ended");
@@ -57,30 +56,32 @@ absl::StatusOr<host::PolicyListing::Row> RowOf(const host::SystemFiles& files,
 absl::StatusOr<int> Policy(const PolicyFlags& flags) {
   ASSIGN_OR_RETURN(const host::PolicyChange change, ChangeOf(flags));
   ASSIGN_OR_RETURN(const auto files, host::SystemFiles::Open(flags.root));
-  host::PolicyListing listing = {.switched_on = host::SwitchedOn(files),
-                                 .sched_ext = host::RunsSchedExt(files)};
-  ASSIGN_OR_RETURN(listing.host_default, host::ReadDefaultPolicy(files));
+  ASSIGN_OR_RETURN(const host::BackEndPtr back_end,
+                   host::RequireBackEnd(flags.root));
+  host::PolicyListing listing = {
+      .switched_on = back_end->SwitchedOn(),
+      .sched_ext = back_end->DisplacedBy().has_value()};
+  ASSIGN_OR_RETURN(listing.host_default, back_end->Default());
   if (!flags.host_default.empty()) {
     listing.host_default = change.Apply(std::nullopt, listing.host_default)
                                .value_or(listing.host_default);
-    RETURN_IF_ERROR(host::WriteDefaultPolicy(flags.root, listing.host_default));
+    RETURN_IF_ERROR(back_end->SetDefault(listing.host_default));
   }
   host::VmScanner scanner(files);
   const host::RunningVms all = scanner.Scan();
   if (flags.vm) {
-    ASSIGN_OR_RETURN(auto row, RowOf(files, all, *flags.vm));
+    ASSIGN_OR_RETURN(auto row, RowOf(*back_end, all, *flags.vm));
     if (!flags.policy.empty()) {
       row.policy.own = change.Apply(row.policy.own, listing.host_default);
-      RETURN_IF_ERROR(
-          host::WriteVmPolicy(flags.root, row.vm->pid, row.policy.own));
+      RETURN_IF_ERROR(back_end->Choose(row.vm->pid, row.policy.own));
       // The kernel has the last word, but a copy of /proc does not answer.
       row.policy.effective = listing.Given(listing.WantedBy(row));
-      row.policy = host::ReadVmPolicy(files, row.vm->pid).value_or(row.policy);
+      row.policy = back_end->PolicyOf(row.vm->pid).value_or(row.policy);
     }
     listing.rows = {row};
   } else {
     for (const host::VmProcess* vm : all) {
-      if (const auto policy = host::ReadVmPolicy(files, vm->pid))
+      if (const auto policy = back_end->PolicyOf(vm->pid))
         listing.rows.push_back({vm, *policy});
     }
   }

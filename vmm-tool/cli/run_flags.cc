@@ -18,8 +18,8 @@
 #include "experiment/cpu_layout.h"
 #include "experiment/forecast.h"
 #include "experiment/runner.h"
-#include "experiment/switches.h"
 #include "experiment/tuning.h"
+#include "experiment/variant.h"
 #include "lab/enter.h"
 #include "report/compare.h"
 #include "results/store.h"
@@ -97,7 +97,7 @@ absl::StatusOr<Plan> PlanOf(const RunFlags& flags, const Workspace& workspace,
     experiment.variants.push_back(experiment.variants.front() + "#2");
   PlanOptions options = {.seed = static_cast<uint64_t>(flags.seed)};
   if (!flags.tuned.empty()) {
-    const absl::StatusOr<Parameters> tuned = ParseTuning(flags.tuned);
+    const absl::StatusOr<Parameters> tuned = host::ParseTuning(flags.tuned);
     RETURN_IF_ERROR(WithContext(tuned.status(), "--tuned"));
     options.tuned = *tuned;
   }

@@ -10,7 +10,7 @@
 #include "base/tree.h"
 #include "cli/lab_flags.h"
 #include "cli/subcommands.h"
-#include "experiment/switches.h"
+#include "control/switches.h"
 #include "lab/enter.h"
 #include "vm/vm.h"
 
@@ -41,7 +41,7 @@ absl::StatusOr<int> RunSoak(const SoakFlags& flags) {
   if (!enter_lab) {
     RETURN_IF_ERROR(CheckKvm());
     // A busy host is refused now, and not after a kernel has been built.
-    RETURN_IF_ERROR(HostSwitches::Acquire().status());
+    RETURN_IF_ERROR(host::HostSwitches::Acquire().status());
   }
   ASSIGN_OR_RETURN(const Workspace workspace,
                    Workspace::FromEnvironment(

@@ -6,8 +6,8 @@
 #include <iostream>
 #include <memory>
 
-#include "absl/strings/str_split.h"
 #include "base/affinity.h"
+#include "base/command_line.h"
 #include "base/status.h"
 #include "cli/lab_flags.h"
 #include "cli/subcommands.h"
@@ -30,11 +30,10 @@ struct SweepFlags {
 // The --lab-* flags of our command line. A sweep has no positional argument, so
 // a word that is no flag belongs to the flag before it.
 absl::StatusOr<sweep::Words> LabWordsAsTyped() {
-  ASSIGN_OR_RETURN(std::string line, ReadFile("/proc/self/cmdline"));
-  line.pop_back();
+  ASSIGN_OR_RETURN(const sweep::Words typed, OwnArguments());
   sweep::Words kept;
   bool keep = false;
-  for (const std::string& word : sweep::Words(absl::StrSplit(line, '\0'))) {
+  for (const std::string& word : typed) {
     if (word.starts_with("--")) keep = word.starts_with(kPassedOnPrefix);
     if (keep) kept.push_back(word);
   }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "host/top.h"
+#include "monitoring/top.h"
 
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -12,8 +12,8 @@
 #include "base/status.h"
 #include "cli/interval.h"
 #include "cli/subcommands.h"
-#include "host/exporter.h"
-#include "host/prometheus.h"
+#include "monitoring/exporter.h"
+#include "monitoring/prometheus.h"
 
 namespace pvslice {
 namespace {

@@ -9,9 +9,8 @@
 #include "base/status.h"
 #include "base/tree.h"
 #include "cli/subcommands.h"
-#include "experiment/live_tuning.h"
-#include "experiment/tuning.h"
-#include "host/checks.h"
+#include "control/live_tuning.h"
+#include "diagnosis/checks.h"
 #include "report/load.h"
 #include "report/tuning.h"
 
@@ -38,7 +37,7 @@ struct TuneFlags {
 };
 
 struct ChosenTuning {
-  Parameters parameters;
+  host::Parameters parameters;
   std::string effect;  // What it was measured to do, in sentences.
 };
 
@@ -71,13 +70,13 @@ absl::StatusOr<ChosenTuning> TuningFromResults(const TuneFlags& flags) {
   words.reserve(chosen->parameters.size());
   for (const auto& [key, value] : chosen->parameters)
     words.push_back(absl::StrCat(key, "=", value));
-  const absl::StatusOr<Parameters> parameters = ParseTuning(words);
+  const absl::StatusOr<host::Parameters> parameters = host::ParseTuning(words);
   RETURN_IF_ERROR(WithContext(parameters.status(), flags.from));
   const TuningEvidence evidence = WeighTuning(runs[0], *of);
   if (evidence.lost) {
     return BadInput("the settings in ", flags.from, " lost to the defaults. ",
                     evidence.text, " To use them anyway, give --tuned ",
-                    TuningAsText(*parameters));
+                    host::TuningAsText(*parameters));
   }
   return ChosenTuning{*parameters, evidence.text};
 }
@@ -85,8 +84,8 @@ absl::StatusOr<ChosenTuning> TuningFromResults(const TuneFlags& flags) {
 absl::StatusOr<ChosenTuning> ChooseTuning(const TuneFlags& flags) {
   if (!flags.from.empty()) return TuningFromResults(flags);
   const bool own = !flags.tuned.empty();
-  const absl::StatusOr<Parameters> parameters =
-      ParseTuning(own ? flags.tuned : absl::StrSplit(kServerTuning, ','));
+  const absl::StatusOr<host::Parameters> parameters =
+      host::ParseTuning(own ? flags.tuned : absl::StrSplit(kServerTuning, ','));
   RETURN_IF_ERROR(WithContext(parameters.status(), "--tuned"));
   return ChosenTuning{*parameters,
                       own ? "`pvslice run --tuned` measures what these cost a "
@@ -94,20 +93,20 @@ absl::StatusOr<ChosenTuning> ChooseTuning(const TuneFlags& flags) {
                           : kServerTuningEffect};
 }
 
-std::string DescribeTuning(const LiveTuning& tuning) {
+std::string DescribeTuning(const host::LiveTuning& tuning) {
   std::string text;
-  for (const FileChange& change : tuning.files) {
+  for (const host::FileChange& change : tuning.files) {
     absl::StrAppend(&text, "  ", change.parameter,
                     ", for the whole host: ", Printable(change.from), " -> ",
                     change.to,
-                    change.parameter == kSliceScaling
+                    change.parameter == host::kSliceScaling
                         ? ", so that the kernel keeps the base slice\n"
                         : "\n");
   }
-  for (const ThreadChange& vm : tuning.vms) {
-    absl::StrAppend(&text, "  ", kThreadSlice, ", for ", vm.threads.size(),
-                    " vCPU and vhost threads of ", Printable(vm.vm), ": ",
-                    tuning.thread_slice_ns, "\n");
+  for (const host::ThreadChange& vm : tuning.vms) {
+    absl::StrAppend(&text, "  ", host::kThreadSlice, ", for ",
+                    vm.threads.size(), " vCPU and vhost threads of ",
+                    Printable(vm.vm), ": ", tuning.thread_slice_ns, "\n");
   }
   for (const std::string& why : tuning.left_out)
     absl::StrAppend(&text, "Left out: ", why, ".\n");
@@ -128,21 +127,21 @@ absl::StatusOr<int> Tune(const TuneFlags& flags) {
     if (flags.apply || !flags.vms.empty() || !flags.tuned.empty() ||
         !flags.from.empty())
       return BadInput("--undo puts everything back, and takes nothing else");
-    ASSIGN_OR_RETURN(const int count, UndoLiveTuning(root));
+    ASSIGN_OR_RETURN(const int count, host::UndoLiveTuning(root));
     std::cout << (count == 0
                       ? "Nothing was tuned.\n"
                       : absl::StrCat("Settings put back: ", count, ".\n"));
     return 0;
   }
   ASSIGN_OR_RETURN(const ChosenTuning chosen, ChooseTuning(flags));
-  ASSIGN_OR_RETURN(const LiveTuning tuning,
-                   PlanLiveTuning(chosen.parameters, flags.vms, root));
+  ASSIGN_OR_RETURN(const host::LiveTuning tuning,
+                   host::PlanLiveTuning(chosen.parameters, flags.vms, root));
   if (tuning.empty()) {
     std::cout << "Nothing to change.\n" << DescribeTuning(tuning);
     if (!flags.from.empty()) std::cout << chosen.effect << "\n";
     return flags.apply && !tuning.left_out.empty() ? kExitCannotRunHere : 0;
   }
-  if (flags.apply) RETURN_IF_ERROR(ApplyLiveTuning(tuning, root));
+  if (flags.apply) RETURN_IF_ERROR(host::ApplyLiveTuning(tuning, root));
   std::cout << (flags.apply ? "Changed:\n" : "This would change:\n")
             << DescribeTuning(tuning) << chosen.effect << "\n"
             << (flags.apply ? "`pvslice tune --undo` puts everything back, as "

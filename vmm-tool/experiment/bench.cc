@@ -6,7 +6,7 @@
 namespace pvslice {
 
 Bench::Bench(const Experiment* experiment, const CpuLayout& cpus,
-             const BenchOptions& options, HostSwitches* switches,
+             const BenchOptions& options, host::HostSwitches* switches,
              const Cgroup* root)
     : experiment_(experiment),
       switches_(switches),
@@ -19,7 +19,7 @@ Bench::Bench(const Experiment* experiment, const CpuLayout& cpus,
 absl::StatusOr<Observation> Bench::Observe(const Case& of,
                                            const Variant& variant,
                                            uint64_t seed, bool trace) {
-  RETURN_IF_ERROR(switches_->Apply(variant));
+  RETURN_IF_ERROR(switches_->Apply(variant.mechanisms, variant.parameters));
   ASSIGN_OR_RETURN(const std::vector<Guest*> guests,
                    fleet_.Muster(GuestsOf(*experiment_, of, variant)));
   TrialSpec trial = {experiment_, of, variant, guests, cpus_, timeout_};

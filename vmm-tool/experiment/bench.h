@@ -5,11 +5,11 @@
 
 #include <memory>
 
+#include "control/switches.h"
 #include "experiment/cpu_layout.h"
 #include "experiment/fleet.h"
 #include "experiment/host_process.h"
 #include "experiment/metrics.h"
-#include "experiment/switches.h"
 
 namespace pvslice {
 
@@ -22,7 +22,7 @@ struct BenchOptions {
 class Bench {
  public:
   Bench(const Experiment* experiment, const CpuLayout& cpus,
-        const BenchOptions& options, HostSwitches* switches,
+        const BenchOptions& options, host::HostSwitches* switches,
         const Cgroup* root);
 
   // Boots and rehearses whichever guests are new, and then runs one trial.
@@ -35,7 +35,7 @@ class Bench {
 
  private:
   const Experiment* experiment_;
-  HostSwitches* switches_;
+  host::HostSwitches* switches_;
   absl::Duration timeout_;
   std::vector<int> cpus_;
   Path load_program_;

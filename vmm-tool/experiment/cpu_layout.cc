@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "experiment/cpu_layout.h"
 
+#include "control/journal.h"
 #include "host/cpu_mask.h"
-#include "host/journal.h"
 
 namespace pvslice {
 

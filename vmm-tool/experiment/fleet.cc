@@ -6,7 +6,7 @@
 
 #include "base/affinity.h"
 #include "base/status.h"
-#include "host/policy.h"
+#include "control/back_end.h"
 #include "vm/core_scheduling.h"
 
 namespace pvslice {

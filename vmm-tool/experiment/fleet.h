@@ -11,7 +11,7 @@
 #include "absl/status/statusor.h"
 #include "experiment/client.h"
 #include "experiment/guests.h"
-#include "experiment/profile.h"
+#include "tracing/profile.h"
 #include "vm/cgroup.h"
 #include "vm/kvm_stats.h"
 #include "vm/link.h"

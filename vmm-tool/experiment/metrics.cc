@@ -121,14 +121,9 @@ void AddNeighbours(const Case& of, int host_cpus, const Observation& seen,
   }
 }
 
-absl::Status AddHolderPreemptions(const Variant& variant,
-                                  absl::Duration cpu_time, Sample* sample) {
+void AddHolderPreemptions(const Variant& variant, absl::Duration cpu_time,
+                          Sample* sample) {
   const bool user_locks = sample->metrics.contains("guest_holder_preemptions");
-  if (user_locks && variant.pv_guest &&
-      !sample->counters.contains("user_holder_preemptions"))
-    return Failed(
-        "the host's kernel does not read the requests of guests' threads; it "
-        "needs newer patches");
   for (const auto& [name, wanted] : {std::pair{"holder_preemptions", true},
                                      {"user_holder_preemptions", user_locks}}) {
     if (!variant.pv_guest) {
@@ -139,7 +134,6 @@ absl::Status AddHolderPreemptions(const Variant& variant,
                               absl::ToDoubleSeconds(cpu_time);
     }
   }
-  return absl::OkStatus();
 }
 
 }  // namespace
@@ -195,7 +189,7 @@ absl::StatusOr<Sample> MakeSample(const Experiment& experiment, const Case& of,
   AddNeighbours(of, experiment.host_cpus, seen, &sample);
   if (seen.profile) metrics.merge(TimeSplit(*seen.profile));
   metrics.merge(TailSplit(seen.slow_requests));
-  RETURN_IF_ERROR(AddHolderPreemptions(variant, reports.cpu_time, &sample));
+  AddHolderPreemptions(variant, reports.cpu_time, &sample);
   std::erase_if(metrics,
                 [](const auto& one) { return !std::isfinite(one.second); });
   return sample;

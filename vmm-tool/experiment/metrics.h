@@ -8,10 +8,10 @@
 
 #include "base/counters.h"
 #include "experiment/experiment.h"
-#include "experiment/profile.h"
 #include "experiment/realtime_probe.h"
-#include "experiment/request_path.h"
 #include "experiment/variant.h"
+#include "tracing/profile.h"
+#include "tracing/request_path.h"
 
 namespace pvslice {
 

@@ -5,11 +5,11 @@
 
 #include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
+#include "base/environment.h"
 #include "base/process.h"
 #include "experiment/cpu_layout.h"
 #include "experiment/tuning.h"
 #include "host/system_files.h"
-#include "lab/lab.h"
 
 namespace pvslice {
 namespace {
@@ -40,9 +40,10 @@ std::map<std::string, std::string> Identity(const RunHeader& of) {
 }  // namespace
 
 RunHeader MakeHeader(const Plan& plan, const GuestFiles& files,
-                     const HostSwitches& switches) {
+                     const host::HostSwitches& switches) {
   const Experiment& experiment = plan.experiment;
   const CpuLayout cpus = LayOutCpus(plan);
+  const host::BackEnd* back_end = switches.back_end();
   utsname kernel = {};
   uname(&kernel);
   RunHeader header = {
@@ -51,7 +52,7 @@ RunHeader MakeHeader(const Plan& plan, const GuestFiles& files,
       .throughput_unit = experiment.workload->unit,
       .started =
           absl::FormatTime(absl::RFC3339_sec, absl::Now(), absl::UTCTimeZone()),
-      .accelerator = LabAccelerator().empty() ? "kvm" : LabAccelerator(),
+      .accelerator = Accelerator(),
       .seed = plan.options.seed,
       .runs = experiment.runs,
       .environment = {
@@ -64,13 +65,15 @@ RunHeader MakeHeader(const Plan& plan, const GuestFiles& files,
           {"host_cpus", absl::StrJoin(cpus.guests, ",")},
           {"host_smt",
            FirstLine(ReadFile("/sys/devices/system/cpu/smt/active"))},
-          {"host_patched", HostIsPatched() ? "yes" : "no"},
-          {"kvm.slice_ns", switches.slice_ns()},
+          {"host_patched", back_end != nullptr ? "yes" : "no"},
+          {"back_end", back_end != nullptr ? back_end->name() : "none"},
           {"qemu", FirstLine(OutputOf({.argv = {files.qemu, "--version"}}))},
           {"guest_kernel_image", files.kernel},
           {"guest_initrd", files.initrd},
           {"launcher", files.launcher ? "libvirt" : "direct"},
           {"guest_command_line", KernelCommandLine({.own = files.own})}}};
+  if (switches.all_on().contains("slice_ns"))
+    header.environment["kvm.slice_ns"] = switches.all_on().at("slice_ns");
   if (!files.own.disk.empty())
     header.environment["guest_disk"] = files.own.disk;
   if (!LabDescription().empty()) header.environment["lab"] = LabDescription();
@@ -83,8 +86,9 @@ RunHeader MakeHeader(const Plan& plan, const GuestFiles& files,
   if (experiment.served())
     header.environment["client_cpus"] = absl::StrJoin(cpus.clients, ",");
   if (std::ranges::any_of(plan.variants, &Variant::tuned))
-    header.environment["tuned"] =
-        plan.options.tuned ? TuningAsText(*plan.options.tuned) : "searched";
+    header.environment["tuned"] = plan.options.tuned
+                                      ? host::TuningAsText(*plan.options.tuned)
+                                      : "searched";
   if (plan.needs_separate_boots() || plan.searches())
     header.environment["boots"] = absl::StrCat(plan.boots());
   header.headline = experiment.headline;
@@ -100,8 +104,12 @@ RunHeader MakeHeader(const Plan& plan, const GuestFiles& files,
     if (!value.empty())
       header.environment[absl::StrCat(module, ".", name)] = value;
   }
-  for (const Variant& variant : plan.variants)
+  for (const Variant& variant : plan.variants) {
     header.variants.push_back(variant.name);
+    if (variant.mechanisms == 0) continue;
+    header.environment["mechanisms." + variant.name] =
+        absl::StrJoin(host::MechanismNames(variant.mechanisms), ",");
+  }
   for (const Case& each : plan.cases) {
     header.cases.push_back(
         {each.name, AloneCase(plan, each), each.values, each.vms()});

@@ -3,14 +3,14 @@
 #ifndef PVSLICE_EXPERIMENT_RUN_HEADER_H_
 #define PVSLICE_EXPERIMENT_RUN_HEADER_H_
 
+#include "control/switches.h"
 #include "experiment/fleet.h"
 #include "experiment/plan.h"
-#include "experiment/switches.h"
 
 namespace pvslice {
 
 RunHeader MakeHeader(const Plan& plan, const GuestFiles& files,
-                     const HostSwitches& switches);
+                     const host::HostSwitches& switches);
 
 // An error, which names the first difference, unless both are of the same run.
 absl::Status CheckSameRun(const RunHeader& stored, const RunHeader& now);

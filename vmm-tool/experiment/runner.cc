@@ -8,6 +8,7 @@
 #include "base/affinity.h"
 #include "base/printable.h"
 #include "base/status.h"
+#include "control/thread_slice.h"
 #include "experiment/bench.h"
 #include "experiment/capacity.h"
 #include "experiment/run_header.h"
@@ -16,7 +17,6 @@
 #include "results/store.h"
 #include "vm/core_scheduling.h"
 #include "vm/link.h"
-#include "vm/thread_slice.h"
 
 namespace pvslice {
 namespace {
@@ -145,7 +145,7 @@ class Runner {
     tuning.case_name = of.name;
     RETURN_IF_ERROR(writer_->Append(tuning));
     std::cerr << "tuned in " << Printable(of.name) << " is "
-              << TuningAsText(tuning.parameters) << "\n";
+              << host::TuningAsText(tuning.parameters) << "\n";
     return stored_.tunings.emplace_back(std::move(tuning));
   }
 
@@ -160,15 +160,15 @@ class Runner {
 
   absl::StatusOr<Tuning> Search(const Case& of, const Case& searched) {
     const TuningSpace space = {.metric = headline_,
-                               .base_slice = HostHasSwitch(kBaseSlice),
-                               .thread_slice = HostHasThreadSlices()};
+                               .base_slice = host::HostHasSwitch(kBaseSlice),
+                               .thread_slice = host::HostHasThreadSlices()};
     const TryParameters attempt = [&](const Parameters& parameters, int round) {
       return Try(ForSearch(of), parameters, round);
     };
     if (&of == &searched) {
       if (!space.base_slice)
         std::cerr << "warning: tuned cannot try the base slice: "
-                  << CheckHostSwitch(kBaseSlice).message() << "\n";
+                  << host::CheckHostSwitch(kBaseSlice).message() << "\n";
       if (!space.thread_slice)
         std::cerr << "warning: a thread can have its own slice only from Linux "
                      "6.12, so tuned cannot try one\n";
@@ -192,7 +192,8 @@ class Runner {
     if (absl::IsOutOfRange(sample.status())) return std::nullopt;
     RETURN_IF_ERROR(sample.status());
     std::cerr << absl::StrFormat("tuning %s with %s: %s\n", Printable(of.name),
-                                 TuningAsText(parameters), Figure(*sample));
+                                 host::TuningAsText(parameters),
+                                 Figure(*sample));
     return *sample;
   }
 
@@ -243,21 +244,25 @@ absl::Status CheckHost(const Plan& plan) {
   }
   if (plan.uses_core_scheduling()) RETURN_IF_ERROR(CheckCores(plan));
   if (experiment.served()) RETURN_IF_ERROR(CheckLinks());
-  ASSIGN_OR_RETURN(HostSwitches switches, HostSwitches::Acquire());
+  ASSIGN_OR_RETURN(host::HostSwitches switches, host::HostSwitches::Acquire());
   for (Variant variant : plan.variants) {
     if (variant.tuned && plan.options.tuned) {
       ASSIGN_OR_RETURN(variant, variant.With(*plan.options.tuned));
     }
-    if (variant.thread_slice_ns && !HostHasThreadSlices())
+    if (variant.thread_slice_ns && !host::HostHasThreadSlices())
       return CannotRunHere(kThreadSlice,
                            " needs Linux 6.12 or later on the host");
-    RETURN_IF_ERROR(switches.Apply(variant));
+    if (variant.needs_patched_host() && switches.back_end() == nullptr)
+      return CannotRunHere("the variant ", variant.name,
+                           " needs a host kernel with our patches; add --lab "
+                           "to use an emulated one");
+    RETURN_IF_ERROR(switches.Apply(variant.mechanisms, variant.parameters));
   }
   return Cgroup::CreateRoot().status();
 }
 
 absl::Status RunPlan(const Plan& plan, const RunOptions& options) {
-  ASSIGN_OR_RETURN(HostSwitches switches, HostSwitches::Acquire());
+  ASSIGN_OR_RETURN(host::HostSwitches switches, host::HostSwitches::Acquire());
   RunHeader header = MakeHeader(plan, options.files, switches);
   header.environment["traced"] = options.trace ? "yes" : "no";
   Results stored;

@@ -9,16 +9,17 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "base/affinity.h"
+#include "base/environment.h"
 #include "base/interrupt.h"
 #include "base/printable.h"
 #include "base/status.h"
 #include "build/image.h"
 #include "build/kernel.h"
 #include "build/qemu.h"
+#include "control/back_end.h"
+#include "control/switches.h"
 #include "experiment/guests.h"
-#include "experiment/switches.h"
-#include "host/policy.h"
-#include "lab/lab.h"
+#include "results/kvm_counters.h"
 #include "vm/kvm_stats.h"
 #include "vm/vm.h"
 
@@ -77,22 +78,20 @@ absl::StatusOr<std::vector<Tortured>> BootGuests(const SoakFiles& files,
 absl::Duration RealNow() { return MonotonicNow() * LabSlowdown(); }
 
 absl::Status FlipSwitches(const std::stop_token& stop, uint64_t seed,
-                          HostSwitches& switches) {
+                          host::HostSwitches& switches) {
   std::mt19937_64 random(seed);
   const auto one_of = [&](const std::vector<std::string>& values) {
     return values[random() % values.size()];
   };
   while (!stop.stop_requested()) {
-    Variant flipped = {
-        .parameters = {{"slice_ns", one_of({"0", "1", "5000", "50000", "100000",
-                                            "100000"})},
-                       {"ranked_yield", one_of({"Y", "Y", "N"})},
-                       {"wake_boost", one_of({"Y", "Y", "N"})},
-                       {"co_start", one_of({"Y", "Y", "N"})},
-                       {"borrow_ns", one_of({"50000", "500000"})}}};
-    if (HostHasSwitch("spread"))
-      flipped.parameters["spread"] = one_of({"Y", "Y", "N"});
-    RETURN_IF_ERROR(switches.Apply(flipped));
+    const Parameters flipped = {
+        {"slice_ns", one_of({"0", "1", "5000", "50000", "100000", "100000"})},
+        {"ranked_yield", one_of({"Y", "Y", "N"})},
+        {"wake_boost", one_of({"Y", "Y", "N"})},
+        {"co_start", one_of({"Y", "Y", "N"})},
+        {"spread", one_of({"Y", "Y", "N"})},
+        {"borrow_ns", one_of({"50000", "500000"})}};
+    RETURN_IF_ERROR(switches.Apply(0, flipped));
     RETURN_IF_ERROR(Sleep(absl::Milliseconds(random() % 500) / LabSlowdown()));
   }
   return absl::OkStatus();
@@ -142,24 +141,21 @@ absl::Status CheckLogs(const std::vector<Tortured>& guests) {
 }
 
 absl::StatusOr<std::string> Summary(const std::vector<Tortured>& guests) {
-  std::string text;
-  for (const char* name :
-       {"slice_grants", "slice_user_grants", "slice_returns", "slice_expiries",
-        "borrowed_runs", "yield_to_fallbacks", "spread_moves", "wake_boosts",
-        "co_started_runs"}) {
-    uint64_t total = 0;
-    for (const Tortured& guest : guests) {
-      ASSIGN_OR_RETURN(Counters counters, guest.stats.Read());
-      total += counters[name];
-    }
-    absl::StrAppend(&text, name, " ", total, "\n");
-    if (total == 0 && (absl::string_view(name) == "slice_grants" ||
-                       absl::string_view(name) == "borrowed_runs" ||
-                       absl::string_view(name) == "wake_boosts"))
+  Counters totals;
+  for (const Tortured& guest : guests) {
+    ASSIGN_OR_RETURN(const Counters counters, guest.stats.Read());
+    for (const auto& [name, count] : counters) totals[name] += count;
+  }
+  for (const char* name : {"slice_grants", "borrowed_runs", "wake_boosts"}) {
+    if (totals[name] == 0)
       return Failed("there were no ", name,
                     ", so the soak shows nothing; give it a longer --time");
   }
-  return text;
+  std::string text;
+  for (const KvmCounter& counter : kKvmCounters)
+    absl::StrAppend(&text, counter.name, " ", totals[counter.name], "\n");
+  return absl::StrCat(text, "slice_user_grants ", totals["slice_user_grants"],
+                      "\n");
 }
 
 }  // namespace
@@ -191,11 +187,11 @@ absl::StatusOr<SoakFiles> BuildSoakFiles(const Workspace& workspace) {
 
 absl::StatusOr<std::string> Soak(const SoakFiles& files, absl::Duration time,
                                  uint64_t seed, const Path& logs) {
-  if (!HostIsPatched())
+  if (host::MechanismsOfHost() != host::kAllMechanisms)
     return CannotRunHere(
         "the soak needs a host kernel with our patches; add --lab to use an "
         "emulated one");
-  ASSIGN_OR_RETURN(HostSwitches switches, HostSwitches::Acquire());
+  ASSIGN_OR_RETURN(host::HostSwitches switches, host::HostSwitches::Acquire());
   ASSIGN_OR_RETURN(const std::vector<Tortured> guests, BootGuests(files, logs));
   absl::Status flipped;
   std::jthread flipper([&](const std::stop_token& stop) {

@@ -5,8 +5,8 @@
 
 #include "base/interrupt.h"
 #include "base/status.h"
-#include "experiment/tracer.h"
-#include "vm/thread_slice.h"
+#include "control/thread_slice.h"
+#include "tracing/tracer.h"
 
 namespace pvslice {
 namespace {
@@ -56,8 +56,10 @@ absl::Status Place(const TrialSpec& trial) {
     const int slice_ns =
         measured ? trial.variant.thread_slice_ns.value_or(0) : 0;
     if (std::exchange(guest.thread_slice_ns, slice_ns) != slice_ns) {
-      RETURN_IF_ERROR(SetThreadSlices(guest.vm->vcpu_threads(), slice_ns));
-      RETURN_IF_ERROR(SetThreadSlices(VhostThreads(guest.vm->pid()), slice_ns));
+      RETURN_IF_ERROR(
+          host::SetThreadSlices(guest.vm->vcpu_threads(), slice_ns));
+      RETURN_IF_ERROR(
+          host::SetThreadSlices(host::VhostThreads(guest.vm->pid()), slice_ns));
     }
   }
   return absl::OkStatus();
@@ -92,7 +94,7 @@ absl::StatusOr<TracedThreads> ThreadsOf(const std::vector<Guest*>& guests,
   }
   TracedThreads threads = {.measured = measured.vm->vcpu_threads(),
                            .loops = *measured.wait_loops,
-                           .vhost = VhostThreads(measured.vm->pid())};
+                           .vhost = host::VhostThreads(measured.vm->pid())};
   for (size_t seat = 1; seat < guests.size(); ++seat)
     threads.neighbours.push_back(guests[seat]->vm->vcpu_threads());
   return threads;

@@ -4,19 +4,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
-#include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
-#include "base/parse.h"
 #include "base/status.h"
 #include "stats/quantile.h"
 
 namespace pvslice {
 namespace {
 
-constexpr const char* kHaltPoll = "halt_poll_ns";
-constexpr const char* kNoTuning = "defaults";
 // No candidate wins on fewer samples.
 constexpr int kFewestToWin = 3;
 
@@ -171,31 +164,6 @@ absl::StatusOr<Tuning> ConfirmTuning(const Metric& metric, Tuning chosen,
       chosen.parameters.clear();
   }
   return chosen;
-}
-
-absl::StatusOr<Parameters> ParseTuning(const std::vector<std::string>& words) {
-  Parameters parameters;
-  for (const std::string& word : words) {
-    if (absl::EqualsIgnoreCase(word, kNoTuning)) continue;
-    const std::pair<std::string, std::string> sides =
-        absl::StrSplit(word, absl::MaxSplits('=', 1));
-    ASSIGN_OR_RETURN(
-        const std::string name,
-        Choose("parameter", sides.first,
-               {kBaseSlice, kThreadSlice, kHaltPoll, kPvSchedYield}));
-    if (name != kPvSchedYield)
-      RETURN_IF_ERROR(WithContext(
-          ParseInteger(sides.second, 0, 1'000'000'000).status(), name));
-    parameters[name] = absl::AsciiStrToLower(sides.second);
-  }
-  RETURN_IF_ERROR(Variant().With(parameters).status());
-  return parameters;
-}
-
-std::string TuningAsText(const Parameters& parameters) {
-  return parameters.empty()
-             ? kNoTuning
-             : absl::StrJoin(parameters, ",", absl::PairFormatter("="));
 }
 
 }  // namespace pvslice

@@ -44,11 +44,6 @@ absl::StatusOr<Tuning> RunOffTuning(const TuningSpace& space,
 absl::StatusOr<Tuning> ConfirmTuning(const Metric& metric, Tuning chosen,
                                      const TryParameters& attempt);
 
-// "KEY=VALUE" words, of the parameters that a search may set.
-absl::StatusOr<Parameters> ParseTuning(const std::vector<std::string>& words);
-// The inverse, with commas; "defaults" if there are none.
-std::string TuningAsText(const Parameters& parameters);
-
 }  // namespace pvslice
 
 #endif  // PVSLICE_EXPERIMENT_TUNING_H_

@@ -8,6 +8,7 @@
 #include "absl/strings/str_split.h"
 #include "base/parse.h"
 #include "base/status.h"
+#include "control/switches.h"
 
 namespace pvslice {
 namespace {
@@ -17,25 +18,21 @@ std::vector<Variant> AllVariants() {
           {.name = "stock"},
           {.name = "tuned", .tuned = true},
           {.name = "observe", .pv_guest = true},
-          {.name = "yield", .ranked_yield = true},
+          {.name = "yield", .mechanisms = host::kRankedYield | host::kSpread},
           {.name = "slice",
            .pv_guest = true,
-           .extension = true,
+           .mechanisms = host::kSlice,
            .user_lock = "asking"},
-          {.name = "host", .ranked_yield = true, .boosts = true},
+          {.name = "host", .mechanisms = host::kAllMechanisms & ~host::kSlice},
           {.name = "full",
            .pv_guest = true,
-           .extension = true,
-           .ranked_yield = true,
-           .boosts = true,
+           .mechanisms = host::kAllMechanisms,
            .user_lock = "asking"},
           {.name = "rseq", .pv_guest = true, .user_lock = "asking"},
           {.name = "adaptive", .pv_guest = true, .user_lock = "adaptive"},
           {.name = "no-wake-q",
            .pv_guest = true,
-           .extension = true,
-           .ranked_yield = true,
-           .boosts = true,
+           .mechanisms = host::kAllMechanisms,
            .wake_q = false,
            .user_lock = "asking"}};
 }
@@ -46,8 +43,7 @@ absl::StatusOr<Variant> Variant::With(const Parameters& more) const {
   Variant other = *this;
   for (const auto& [key, value] : more) {
     if (key == kThreadSlice) {
-      // The range of sched_setattr(), which would round the rest in silence.
-      const absl::StatusOr<int> ns = ParseInteger(value, 100'000, 100'000'000);
+      const absl::StatusOr<int> ns = host::ParseThreadSlice(value);
       RETURN_IF_ERROR(WithContext(ns.status(), key));
       other.thread_slice_ns = thread_slice_ns.value_or(*ns);
     } else if (key == kPvSchedYield) {
@@ -69,6 +65,23 @@ std::vector<std::string> VariantNames() {
   std::vector<std::string> names;
   for (const Variant& variant : AllVariants()) names.push_back(variant.name);
   return names;
+}
+
+absl::Status CheckSwitchName(const std::string& name, const Path& root) {
+  if (Exists(host::SwitchFile(name, root))) return absl::OkStatus();
+  return Choose("parameter", name,
+                {kBaseSlice, kThreadSlice, kPvSchedYield, kOwnBoot,
+                 // Ours.
+                 "borrow_ns", "co_start", "default_policy", "ranked_yield",
+                 "slice_ns", "spread", "wake_boost",
+                 // Those of upstream's that can be changed at run time.
+                 "eager_page_split", "flush_on_reuse", "force_emulation_prefix",
+                 "halt_poll_ns", "halt_poll_ns_grow", "halt_poll_ns_grow_start",
+                 "halt_poll_ns_shrink", "ignore_msrs", "min_timer_period_us",
+                 "nx_huge_pages", "nx_huge_pages_recovery_period_ms",
+                 "nx_huge_pages_recovery_ratio", "pi_inject_timer",
+                 "report_ignored_msrs", "tsc_tolerance_ppm"})
+      .status();
 }
 
 absl::StatusOr<Variant> FindVariant(const std::string& name) {

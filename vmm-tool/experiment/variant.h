@@ -9,26 +9,26 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "base/file.h"
+#include "control/mechanisms.h"
+#include "control/parameters.h"
 
 namespace pvslice {
 
-using Parameters = std::map<std::string, std::string>;
+using host::kBaseSlice;
+using host::kHaltPoll;
+using host::kPvSchedYield;
+using host::kThreadSlice;
+using host::Parameters;
 
-// The parameters that are not the kvm module's. The first is the scheduler's,
-// and the others are the measured guests'.
-inline constexpr const char* kBaseSlice = "base_slice_ns";
-inline constexpr const char* kThreadSlice = "thread_slice_ns";
-inline constexpr const char* kPvSchedYield = "pv_sched_yield";
 inline constexpr const char* kOwnBoot = "own_boot";
 
 struct Variant {
   std::string name;
   bool pause_exits = true;
   bool pv_guest = false;
-  bool extension = false;     // kvm.slice_ns
-  bool ranked_yield = false;  // kvm.ranked_yield and kvm.spread
-  bool boosts = false;        // kvm.wake_boost and kvm.co_start
-  bool wake_q = true;         // The guest's pv_slice.wake_q
+  host::Mechanisms mechanisms = 0;  // Those that the host has switched on.
+  bool wake_q = true;               // The guest's pv_slice.wake_q
   // What user-locks contends on: "plain", "asking" or "adaptive".
   std::string user_lock = "plain";
   // Further switches of the host, which take precedence.
@@ -38,14 +38,15 @@ struct Variant {
   bool own_boot = false;  // It shares its guest with no other variant.
   bool tuned = false;  // Each case adds the parameters that a search chooses.
 
-  bool needs_patched_host() const {
-    return pv_guest || extension || ranked_yield;
-  }
+  bool needs_patched_host() const { return pv_guest || mechanisms != 0; }
   // With those of `more` that it does not set itself.
   absl::StatusOr<Variant> With(const Parameters& more) const;
 };
 
 std::vector<std::string> VariantNames();
+
+// Bad input unless this host or one of the lab's kernels has such a parameter.
+absl::Status CheckSwitchName(const std::string& name, const Path& root = "/");
 
 // "stock#2" is `stock` again, as an A/A control. "full@slice_ns=20000" is
 // `full` with that parameter.

@@ -1,3 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd)
-pvslice_library(host pvslice_base PkgConfig::MICROHTTPD)
+pvslice_library(host pvslice_base)

@@ -11,6 +11,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
+#include "base/command_line.h"
 #include "base/file.h"
 #include "base/printable.h"
 #include "host/system_files.h"
@@ -182,15 +183,6 @@ Identity IdentifyQemu(const std::vector<std::string>& argv,
     return {Manager::kLibvirt, name, name};
   }
   return {Manager::kNone, name, name};
-}
-
-std::string ShellWord(const std::string& text) {
-  const bool plain = std::ranges::all_of(text, [](char c) {
-    return absl::ascii_isalnum(c) || absl::StrContains("_-./@:", c);
-  });
-  return plain ? text
-               : absl::StrCat("'", absl::StrReplaceAll(text, {{"'", "'\\''"}}),
-                              "'");
 }
 
 // A word that no command can take for an option, and that is printed as it is.

@@ -19,7 +19,7 @@ absl::StatusOr<SystemFiles> SystemFiles::Open(const Path& root) {
   absl::StatusOr<Fd> fd = pvslice::Open(root, O_RDONLY | O_DIRECTORY);
   RETURN_IF_ERROR(AsBadInput(fd.status()));
   std::error_code ignored;
-  SystemFiles files(*std::move(fd),
+  SystemFiles files(root, *std::move(fd),
                     std::filesystem::equivalent(root, "/", ignored));
   if (!files.Has("proc") && !files.Has("sys")) {
     return BadInput(

@@ -23,6 +23,8 @@ class SystemFiles {
  public:
   static absl::StatusOr<SystemFiles> Open(const Path& root);
 
+  const Path& root() const { return path_; }
+
   // Whether this is the running system, whose processes can be asked directly.
   bool is_own_system() const { return is_own_system_; }
 
@@ -44,11 +46,14 @@ class SystemFiles {
   double Uptime() const;
 
  private:
-  SystemFiles(Fd root, bool is_own_system)
-      : root_(std::move(root)), is_own_system_(is_own_system) {}
+  SystemFiles(Path path, Fd root, bool is_own_system)
+      : path_(std::move(path)),
+        root_(std::move(root)),
+        is_own_system_(is_own_system) {}
 
   Fd OpenForReading(const std::string& path) const;
 
+  Path path_;
   Fd root_;
   bool is_own_system_;
 };

@@ -32,6 +32,19 @@ double VmUsage::wait_seconds() const {
   return TotalSeconds(*this, &TaskTimes::wait_ns);
 }
 
+Counters ReadKvmCounters(const SystemFiles& files, const VmProcess& vm,
+                         const std::vector<std::string>& names) {
+  Counters counters;
+  if (vm.stats_folder.empty()) return counters;
+  // Opened afresh each time: an open one would keep a dead VM in memory.
+  for (const std::string& name : names) {
+    if (const auto count =
+            files.Number(absl::StrCat(vm.stats_folder, "/", name)))
+      counters[name] = *count;
+  }
+  return counters;
+}
+
 VmUsage ReadUsage(const SystemFiles& files, const VmProcess& vm,
                   const std::vector<std::string>& kvm_counters,
                   const VmUsage& earlier) {
@@ -51,14 +64,7 @@ VmUsage ReadUsage(const SystemFiles& files, const VmProcess& vm,
       usage.throttling[cgroup] = *throttling;
     }
   }
-  if (vm.stats_folder.empty()) return usage;
-  // Opened afresh each time: an open one would keep a dead VM in memory.
-  for (const std::string& name : kvm_counters) {
-    if (const auto count =
-            files.Number(absl::StrCat(vm.stats_folder, "/", name))) {
-      usage.kvm[name] = *count;
-    }
-  }
+  usage.kvm = ReadKvmCounters(files, vm, kvm_counters);
   return usage;
 }
 

@@ -32,6 +32,10 @@ struct VmUsage {
   double wait_seconds() const;
 };
 
+// Those of `names` that debugfs shows, summed over the vCPUs.
+Counters ReadKvmCounters(const SystemFiles& files, const VmProcess& vm,
+                         const std::vector<std::string>& names);
+
 // Leaves out whatever cannot be read, and the stat of a vCPU that has run since
 // `earlier`.
 VmUsage ReadUsage(const SystemFiles& files, const VmProcess& vm,

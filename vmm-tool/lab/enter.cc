@@ -3,20 +3,17 @@
 
 #include <vector>
 
-#include "absl/strings/str_split.h"
+#include "base/command_line.h"
+#include "base/environment.h"
 #include "base/status.h"
 
 namespace pvslice {
 
-bool MustEnterLab(bool lab_flag) {
-  return lab_flag && LabAccelerator().empty();
-}
+bool MustEnterLab(bool lab_flag) { return lab_flag && !InLab(); }
 
 absl::StatusOr<int> EnterLab(const Workspace& workspace, LabOptions options,
                              const LabVisit& visit) {
-  ASSIGN_OR_RETURN(std::string words, ReadFile("/proc/self/cmdline"));
-  words.pop_back();
-  std::vector<std::string> argv = absl::StrSplit(words, '\0');
+  ASSIGN_OR_RETURN(std::vector<std::string> argv, OwnArguments());
   argv[0] = OwnExecutable();
   // Right after the subcommand, which keeps it ahead of any "--".
   if (!visit.folder_flag.empty())

@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "base/environment.h"
 #include "base/status.h"
 #include "base/tree.h"
 #include "build/bochs.h"
@@ -28,11 +29,6 @@ using Words = std::vector<std::string>;
 // In real time. The agent speaks every two emulated seconds.
 constexpr absl::Duration kPatience = absl::Minutes(5);
 constexpr const char* kRoot = "/host";
-
-std::string Variable(const char* name) {
-  const char* value = getenv(name);
-  return value != nullptr ? value : "";
-}
 
 // The kernel leaves a loadable module's MODULE.NAME=VALUE words to whoever
 // loads it. As in modprobe, `-` and `_` are the same in MODULE.
@@ -283,9 +279,9 @@ absl::StatusOr<int> RunInLab(const Workspace& workspace,
       .directory = Resolved("."),
       .environment = {{"PVSLICE_CACHE", workspace.cache},
                       {"PVSLICE_LINUX", workspace.flavour.name()},
-                      {"PVSLICE_LAB", options.accelerator()},
-                      {"PVSLICE_LAB_SLOWDOWN", absl::StrCat(options.slowdown)},
-                      {"PVSLICE_LAB_MACHINE", Describe(options)}},
+                      {kLabAcceleratorVariable, options.accelerator()},
+                      {kLabSlowdownVariable, absl::StrCat(options.slowdown)},
+                      {kLabMachineVariable, Describe(options)}},
       .on_console = interactive};
   for (const char* name : {"PATH", "HOME", "TERM", "PVSLICE_LINUX_SOURCE",
                            "PVSLICE_QEMU_SOURCE", "PVSLICE_LIBVIRT_SOURCE"}) {
@@ -298,17 +294,6 @@ absl::StatusOr<int> RunInLab(const Workspace& workspace,
         absl::StrCat(kLibvirtPrefix, "/lib");
   }
   return vm->Run(command, kPatience);
-}
-
-std::string LabAccelerator() { return Variable("PVSLICE_LAB"); }
-std::string LabDescription() { return Variable("PVSLICE_LAB_MACHINE"); }
-
-int LabSlowdown() {
-  int slowdown = 1;
-  return absl::SimpleAtoi(Variable("PVSLICE_LAB_SLOWDOWN"), &slowdown) &&
-                 slowdown > 0
-             ? slowdown
-             : 1;
 }
 
 }  // namespace pvslice

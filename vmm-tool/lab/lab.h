@@ -59,11 +59,6 @@ absl::StatusOr<int> RunInLab(const Workspace& workspace,
                              const std::vector<std::string>& argv,
                              bool interactive);
 
-// What RunInLab() tells its command about the lab; empty outside it.
-std::string LabAccelerator();
-std::string LabDescription();
-int LabSlowdown();  // 1 outside it.
-
 }  // namespace pvslice
 
 #endif  // PVSLICE_LAB_LAB_H_

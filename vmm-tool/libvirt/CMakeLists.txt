@@ -4,5 +4,5 @@
 find_package(LibXml2 REQUIRED)
 # For its headers; the library is loaded at run time.
 pkg_check_modules(LIBVIRT REQUIRED libvirt)
-pvslice_library(libvirt pvslice_base pvslice_host pvslice_vm LibXml2::LibXml2 ${CMAKE_DL_LIBS})
+pvslice_library(libvirt pvslice_base pvslice_host LibXml2::LibXml2 ${CMAKE_DL_LIBS})
 target_include_directories(pvslice_libvirt PRIVATE ${LIBVIRT_INCLUDE_DIRS})

@@ -7,8 +7,8 @@
 #include "base/tree.h"
 #include "experiment/experiment.h"
 #include "experiment/variant.h"
-#include "host/top.h"
 #include "report/tables.h"
+#include "results/kvm_counters.h"
 #include "results/metric.h"
 
 namespace pvslice {
@@ -81,11 +81,14 @@ absl::StatusOr<std::string> VariantTable() {
       TableOfWords({"variant", "host", "guest", "lock in `user-locks`"});
   for (const std::string& name : VariantNames()) {
     ASSIGN_OR_RETURN(const Variant variant, FindVariant(name));
+    const auto has = [&](host::Mechanisms bit) {
+      return (variant.mechanisms & bit) != 0;
+    };
     std::vector<std::string> host;
     for (const auto& [on, what] :
-         {std::pair{variant.ranked_yield, "ranked yield"},
-          {variant.boosts, "wake boost, co-start"},
-          {variant.extension, "slice extension"},
+         {std::pair{has(host::kRankedYield), "ranked yield"},
+          {has(host::kWakeBoost), "wake boost, co-start"},
+          {has(host::kSlice), "slice extension"},
           {variant.tuned, "stock, with the best settings that a search finds"},
           {!variant.pause_exits,
            "stock, without PAUSE exits for this guest"}}) {
@@ -120,7 +123,7 @@ std::string MetricTable() {
 
 std::string CounterTable() {
   Table table = TableOfWords({"counter", "meaning"});
-  for (const host::TopCounter& counter : host::kTopCounters)
+  for (const KvmCounter& counter : kKvmCounters)
     table.rows.push_back({AsCode(counter.name), counter.help});
   return TableAsMarkdown(table);
 }

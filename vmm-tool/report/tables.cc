@@ -9,21 +9,13 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "results/kvm_counters.h"
 #include "stats/mann_whitney.h"
 
 namespace pvslice {
 namespace {
 
 using Row = std::vector<std::string>;
-
-// The counters which show that each mechanism ran, in the order of display.
-constexpr std::array kMechanismCounters = {
-    "pause_exits",       "ranked_yield_attempts", "ranked_yields",
-    "borrowed_runs",     "yield_to_fallbacks",    "spread_moves",
-    "wake_boosts",       "io_thread_boosts",      "wake_boosts_refused",
-    "co_starts",         "co_started_runs",       "slice_requests",
-    "slice_grants",      "slice_returns",         "slice_expiries",
-    "holder_preemptions"};
 
 std::string FormatSigned(double value) {
   return (value > 0 ? "+" : "") + FormatNumber(value);
@@ -143,11 +135,12 @@ Table CounterTable(const CaseAnalysis& analysis) {
   for (const VariantSummary& variant : analysis.variants) {
     table.columns.push_back({variant.name});
   }
-  for (const char* name : kMechanismCounters) {
-    Row row = {name};
+  for (const KvmCounter& counter : kKvmCounters) {
+    if (counter.upstream) continue;
+    Row row = {counter.name};
     bool counted = false;
     for (const VariantSummary& variant : analysis.variants) {
-      const auto found = variant.counters.find(name);
+      const auto found = variant.counters.find(counter.name);
       const bool present = found != variant.counters.end();
       row.push_back(present ? GroupThousands(absl::StrCat(found->second))
                             : "-");

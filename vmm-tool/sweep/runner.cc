@@ -5,30 +5,16 @@
 
 #include <algorithm>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
-#include "absl/strings/str_replace.h"
+#include "base/command_line.h"
 #include "base/interrupt.h"
 #include "base/status.h"
 
 namespace pvslice::sweep {
-namespace {
-
-std::string QuotedForShell(const std::string& word) {
-  const auto plain = [](char c) {
-    return absl::ascii_isalnum(c) || absl::StrContains("#%+,-./:=@_", c);
-  };
-  if (!word.empty() && word.front() != '#' && std::ranges::all_of(word, plain))
-    return word;
-  return absl::StrCat("'", absl::StrReplaceAll(word, {{"'", "'\\''"}}), "'");
-}
-
-}  // namespace
 
 std::string RunCommandLine(const Words& arguments) {
   std::string line = "pvslice run";
   for (const std::string& word : arguments)
-    absl::StrAppend(&line, " ", QuotedForShell(word));
+    absl::StrAppend(&line, " ", ShellWord(word));
   return line;
 }
 

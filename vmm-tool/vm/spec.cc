@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "base/environment.h"
 #include "base/status.h"
 #include "build/image.h"
 
@@ -65,7 +66,7 @@ std::string KernelCommandLine(const VmSpec& spec) {
   return absl::StrCat(
       "console=ttyS0 loglevel=5 panic=-1 oops=panic panic_on_warn=1 "
       "softlockup_panic=1 tsc=nowatchdog",
-      getenv("PVSLICE_LAB") == nullptr ? "" : absl::StrCat(" ", kNoMitigations),
+      InLab() ? absl::StrCat(" ", kNoMitigations) : "",
       spec.own.kernel.empty() ? "" : " pvslice.serial",
       spec.own.initrd.empty() ? ""
                               : absl::StrCat(" rdinit=", kInitBesideOwnInitrd),

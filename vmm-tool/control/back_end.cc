@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "control/back_end.h"
+
+#include "base/status.h"
+#include "control/patched_kernel.h"
+
+namespace pvslice::host {
+
+BackEndPtr FindBackEnd(const Path& root) { return FindPatchedKernel(root); }
+
+absl::StatusOr<BackEndPtr> RequireBackEnd(const Path& root) {
+  if (BackEndPtr back_end = FindBackEnd(root)) return back_end;
+  if (!Exists(root / "sys/module/kvm"))
+    return CannotRunHere("KVM is not loaded; load kvm_intel or kvm_amd");
+  return CannotRunHere(
+      "policies need a host kernel with our patches; `pvslice build "
+      "kernel-deb` makes one");
+}
+
+Mechanisms MechanismsOfHost(const Path& root) {
+  const BackEndPtr back_end = FindBackEnd(root);
+  return back_end ? back_end->Supported() : 0;
+}
+
+absl::Status AllowEveryMechanism(int pid, const Path& root) {
+  const BackEndPtr back_end = FindBackEnd(root);
+  return back_end ? back_end->Choose(pid, kAllMechanisms) : absl::OkStatus();
+}
+
+}  // namespace pvslice::host
