@@ -14,7 +14,8 @@ endforeach()
 install(FILES lab-packages.txt deploy-packages.txt libvirt-qemu.apparmor
   DESTINATION share/pvslice/packaging)
 install(FILES monitoring/alerts.yml monitoring/dashboard.json DESTINATION share/pvslice/monitoring)
-install(FILES monitoring/pvslice-exporter.service DESTINATION lib/systemd/system)
+install(FILES monitoring/pvslice-exporter.service pvslice-policy.service
+  DESTINATION lib/systemd/system)
 install(DIRECTORY ${root}/docs DESTINATION share/doc/pvslice)
 install(FILES ${root}/README.md ${root}/CONTRIBUTING.md ${root}/LICENSE.md
   DESTINATION share/doc/pvslice)

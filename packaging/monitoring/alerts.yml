@@ -5,11 +5,13 @@ groups:
     rules:
       - alert: VmWaitsForCpus
         # The thresholds of `pvslice check` for a busy VM: a tenth of its runnable time, and 5% of a CPU.
+        # A VM is left out if a limit that is intended explains most of its wait.
         expr: |
           sum without (vcpu) (rate(pvslice_wait_seconds_total[5m]))
             / sum without (vcpu) (rate(pvslice_wait_seconds_total[5m]) + rate(pvslice_cpu_seconds_total[5m]))
             > 0.1
           and sum without (vcpu) (rate(pvslice_wait_seconds_total[5m])) > 0.05
+          unless max_over_time(pvslice_intended_wait_ratio[5m]) > 0.5
         for: 10m
         labels:
           severity: warning

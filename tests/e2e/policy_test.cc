@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // pvslice policy, on two running VMs.
+#include <sys/mount.h>
+
 #include "base/interrupt.h"
 #include "support/in_lab.h"
 #include "support/test_guest.h"
@@ -67,6 +69,40 @@ TEST_F(Policies, OneOfTwoRunningVmsIsTurnedOffAndOn) {
 
   SetPolicy({"--default", "on"});
   EXPECT_THAT(Activity(guests), ElementsAre(Gt(0U), Gt(0U)));
+}
+
+// The lab's host shares /etc with the machine that runs it, and cannot write
+// there.
+void MountOwnEtc() { ASSERT_EQ(mount("none", "/etc", "tmpfs", 0, nullptr), 0); }
+
+TEST_F(Policies, KeptChoiceOutlastsTheVmAndTheWatcher) {
+  MOVE_TO_LAB("--cpus", "1");
+  const VmSpec spec = TestGuestSpec(scratch());
+  ASSERT_NO_FATAL_FAILURE(MountOwnEtc());
+  const ProcessSpec unit = {
+      .argv = {ToolPath(), "policy", "--apply", "--watch"}};
+  {
+    ASSERT_OK_AND_ASSIGN(const Process watcher, Process::Start(unit));
+    ASSERT_OK_AND_ASSIGN(const auto vm, Vm::Create(spec));
+    EXPECT_EQ(SetPolicy({spec.name, "ranked_yield", "--keep"})
+                  .at("rule")
+                  .at("in_force"),
+              true);
+  }
+  ASSERT_OK_AND_ASSIGN(Process watcher, Process::Start(unit));
+  ASSERT_OK_AND_ASSIGN(const auto vm, BootTestGuest(spec));
+  const auto effective = [&] { return SetPolicy({spec.name}).at("effective"); };
+  const Json kept = Json::array({"ranked_yield"});
+  for (int tries = 0; tries < 50 && effective() != kept; ++tries)
+    ASSERT_OK(Sleep(absl::Milliseconds(100)));
+  EXPECT_EQ(effective(), kept);
+
+  ASSERT_EQ(RunTool({"policy", "--stop"}).exit_status, 0);
+  EXPECT_EQ(effective(), Json::array());
+  ASSERT_EQ(RunTool({"policy", "--resume"}).exit_status, 0);
+  EXPECT_EQ(effective(), kept);
+  watcher.Stop();
+  EXPECT_EQ(watcher.Wait().value_or(-1), 0);
 }
 
 }  // namespace

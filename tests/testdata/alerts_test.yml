@@ -7,6 +7,10 @@ tests:
     input_series:
       - {series: 'pvslice_wait_seconds_total{vm="starved",vcpu="0"}', values: 0+30x30}
       - {series: 'pvslice_cpu_seconds_total{vm="starved",vcpu="0"}', values: 0+30x30}
+      - {series: 'pvslice_intended_wait_ratio{vm="starved"}', values: 0.2x30}
+      - {series: 'pvslice_wait_seconds_total{vm="capped",vcpu="0"}', values: 0+30x30}
+      - {series: 'pvslice_cpu_seconds_total{vm="capped",vcpu="0"}', values: 0+30x30}
+      - {series: 'pvslice_intended_wait_ratio{vm="capped"}', values: 0.9x30}
       - {series: 'pvslice_wait_seconds_total{vm="idle",vcpu="0"}', values: 0+1x30}
       - {series: 'pvslice_cpu_seconds_total{vm="idle",vcpu="0"}', values: 0+1x30}
       - {series: 'pvslice_wait_seconds_total{vm="busy",vcpu="0"}', values: 0+4x30}

@@ -5,50 +5,13 @@
 
 #include "base/json_lines.h"
 #include "control/back_end.h"
-#include "support/made_up_host.h"
+#include "patched_host.h"
 
 namespace pvslice::host {
 namespace {
 
 using testing::HasSubstr;
 using testing::Not;
-using Arguments = std::vector<std::string>;
-
-class PolicyTest : public HostTest {
- protected:
-  PolicyTest() {
-    for (const Mechanism& mechanism : kMechanisms)
-      SetParameter(mechanism.host_switch, "Y");
-    SetParameter("slice_ns", "50000");
-    SetParameter("default_policy", "31");
-    Add({.options = {"-cpu", "host,kvm-pv-slice=on"}});
-    Add({.pid = 200, .name = "db"});
-    SetVm(100, "default", "0x1f");
-    SetVm(200, "0x6", "0x6");
-  }
-
-  void SetParameter(const std::string& name, const std::string& value) const {
-    Write("sys/module/kvm/parameters/" + name, value + "\n");
-  }
-  void SetVm(int pid, const char* policy, const char* effective) const {
-    Write(absl::StrCat("proc/", pid, "/sched_slice"),
-          absl::StrCat("policy ", policy, "\neffective ", effective, "\n"));
-  }
-  ProcessResult Policy(Arguments arguments) const {
-    arguments.insert(arguments.begin(), {"policy", "--root", scratch()});
-    return RunTool(arguments);
-  }
-  void ExpectRefusal(const Arguments& arguments, int exit_status,
-                     const char* cause) const {
-    const ProcessResult result = Policy(arguments);
-    EXPECT_EQ(result.exit_status, exit_status) << cause;
-    EXPECT_THAT(result.error, HasSubstr(cause));
-  }
-  std::string Default() const {
-    return files().Line("sys/module/kvm/parameters/default_policy");
-  }
-};
-
 TEST_F(PolicyTest, ListsTheHostAndEachVm) {
   Add({.pid = 300, .name = "mail"});
   SetVm(300, "default", "0x1f");
@@ -65,8 +28,14 @@ mail    300  default  no flag  on            on          on        on
     "switched_on": ["slice", "ranked_yield", "wake_boost", "co_start", "spread"],
     "vms": [{"name": "db", "pid": 200, "follows_default": false,
              "policy": ["ranked_yield", "wake_boost"],
-             "effective": ["ranked_yield", "wake_boost"]}],
-    "notes": []})"));
+             "effective": ["ranked_yield", "wake_boost"], "rule": null}],
+    "default_rule": null, "stopped": false, "notes": []})"));
+}
+
+TEST_F(PolicyTest, VmThatHasNotRunIsNotCalledMasked) {
+  SetVm(200, "0x6", "0x0");
+  EXPECT_THAT(Policy({"db"}).output,
+              testing::AllOf(HasSubstr("not yet"), Not(HasSubstr("masked"))));
 }
 
 TEST_F(PolicyTest, WordsBecomeTheKernelsMask) {

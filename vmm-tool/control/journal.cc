@@ -2,7 +2,10 @@
 #include "control/journal.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+#include <cerrno>
 
 #include "absl/strings/ascii.h"
 #include "base/json_lines.h"
@@ -22,6 +25,17 @@ absl::Status PutBack(const Path& file, const std::string& value) {
   if (!Exists(file) || ReadValue(file).value_or("") == value)
     return absl::OkStatus();
   return WithContext(WriteFile(file, value), "cannot put back " + value);
+}
+
+// Only its owner may open it, because whoever can open it can lock it.
+absl::StatusOr<Fd> OpenLock(const Path& path) {
+  mkdir(path.parent_path().c_str(), 0755);
+  const int cause = errno;
+  Fd fd(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+  if (fd.valid()) return fd;
+  if (errno == ENOENT) errno = cause;
+  return CannotRunHere(ErrnoFailed("cannot open " + path.string()).message(),
+                       "; run as root");
 }
 
 Journal::Journal(const Path& root, const char* name)

@@ -14,6 +14,9 @@ namespace pvslice::host {
 // Of the journals and their locks.
 inline constexpr const char* kRunFolder = "run/pvslice";
 
+// Makes the file of a lock in that folder. Exit code 77 without the right.
+absl::StatusOr<Fd> OpenLock(const Path& path);
+
 using FileValues = std::map<Path, std::string>;
 
 // A tunable file's text, without the white space around it.

@@ -3,7 +3,6 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -12,22 +11,12 @@
 #include "base/interrupt.h"
 #include "base/printable.h"
 #include "base/status.h"
+#include "control/borrowed_policy.h"
 
 namespace pvslice::host {
 namespace {
 
 constexpr absl::Duration kGuardianPatience = absl::Seconds(10);
-
-// Only its owner may open it, because whoever can open it can lock it.
-absl::StatusOr<Fd> OpenLock(const Path& path) {
-  mkdir(path.parent_path().c_str(), 0755);
-  const int cause = errno;
-  Fd fd(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
-  if (fd.valid()) return fd;
-  if (errno == ENOENT) errno = cause;
-  return CannotRunHere(ErrnoFailed("cannot open " + path.string()).message(),
-                       "; run as root");
-}
 
 absl::StatusOr<bool> TryLock(const Fd& fd, const Path& path) {
   if (flock(fd.get(), LOCK_EX | LOCK_NB) == 0) return true;
@@ -72,9 +61,12 @@ void RemoveTraceInstances(const Path& root) {
 }
 
 // For where there is no caller to return an error to.
-void UndoOrComplain(const Journal& journal) {
-  if (const absl::Status status = journal.Undo(); !status.ok())
-    std::cerr << "pvslice: " << PrintableLines(status.message()) << "\n";
+void UndoOrComplain(const Path& root, const Journal& journal) {
+  for (const absl::Status& status :
+       {ReturnBorrowedPolicy(root), journal.Undo()}) {
+    if (!status.ok())
+      std::cerr << "pvslice: " << PrintableLines(status.message()) << "\n";
+  }
 }
 
 }  // namespace
@@ -88,17 +80,29 @@ absl::StatusOr<std::unique_ptr<Lease>> Lease::Acquire(const Path& root) {
   if (!left.empty())
     std::cerr << "putting back the switches that an earlier run left changed\n";
   RETURN_IF_ERROR(journal.Undo());
+  RETURN_IF_ERROR(ReturnBorrowedPolicy(root));
   RemoveTraceInstances(root);
   ASSIGN_OR_RETURN(Guardian guardian, Guardian::Start(journal_lock.get(), [&] {
-                     UndoOrComplain(journal);
+                     UndoOrComplain(root, journal);
                      RemoveTraceInstances(root);
                    }));
   return std::unique_ptr<Lease>(
-      new Lease(std::move(holder_lock), std::move(journal_lock),
+      new Lease(root, std::move(holder_lock), std::move(journal_lock),
                 std::move(journal), std::move(guardian)));
 }
 
-Lease::~Lease() { UndoOrComplain(journal_); }
+bool Lease::IsTaken(const Path& root) {
+  const absl::StatusOr<Fd> lock = Open(root / kRunFolder / "lock", O_RDONLY);
+  return lock.ok() && flock(lock->get(), LOCK_SH | LOCK_NB) != 0;
+}
+
+absl::Status Lease::RecoverPolicy(const Path& root) {
+  if (VmWithBorrowedPolicy(root).empty() || IsTaken(root))
+    return absl::OkStatus();
+  return Acquire(root).status();
+}
+
+Lease::~Lease() { UndoOrComplain(root_, journal_); }
 
 absl::Status Lease::Cover(const std::set<Path>& files) {
   FileValues recorded = old_values_;

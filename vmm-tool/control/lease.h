@@ -17,11 +17,19 @@ namespace pvslice::host {
 
 // The old values are put back by the first of these that can: the destructor; a
 // guardian, when this process dies; the next Acquire(), if the guardian died
-// too. They also remove the ftrace instances that a dead holder left running.
+// too. They also return a borrowed policy, and remove the ftrace instances that
+// a dead holder left running.
 class Lease {
  public:
   // `root` is "/", or a made-up tree. Exit code 77 while another has the lease.
   static absl::StatusOr<std::unique_ptr<Lease>> Acquire(const Path& root);
+  // Whether some process has it now.
+  static bool IsTaken(const Path& root);
+
+  // Returns the policy that a holder borrowed, if both it and its guardian have
+  // died.
+  static absl::Status RecoverPolicy(const Path& root);
+
   Lease(const Lease&) = delete;
   ~Lease();
 
@@ -31,12 +39,15 @@ class Lease {
   absl::Status Cover(const std::set<Path>& files);
 
  private:
-  Lease(Fd holder_lock, Fd journal_lock, Journal journal, Guardian guardian)
-      : holder_lock_(std::move(holder_lock)),
+  Lease(Path root, Fd holder_lock, Fd journal_lock, Journal journal,
+        Guardian guardian)
+      : root_(std::move(root)),
+        holder_lock_(std::move(holder_lock)),
         journal_lock_(std::move(journal_lock)),
         journal_(std::move(journal)),
         guardian_(std::move(guardian)) {}
 
+  Path root_;
   // Free as soon as we die, so a rival that finds it taken need not wait.
   Fd holder_lock_;
   // Shared with the guardian, so a successor waits until that has finished.

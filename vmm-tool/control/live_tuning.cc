@@ -43,21 +43,16 @@ uint64_t OnlineCpuCount(const SystemFiles& files) {
   return ParseCpuMask(files.Text("sys/devices/system/cpu/online")).count();
 }
 
-// In plain decimal, since the kernel takes a leading 0 for octal.
-absl::StatusOr<std::string> CheckedValue(const std::string& name,
-                                         const std::string& value) {
-  // The kernel takes any base slice, but holds a thread's own to this range.
-  const absl::StatusOr<int> ns = name == kBaseSlice
-                                     ? ParseInteger(value, 100'000, 100'000'000)
-                                     : ParseInteger(value, 0, 1'000'000'000);
-  if (ns.ok()) return absl::StrCat(*ns);
-  return BadInput(name, ": ", ns.status().message(),
-                  "; it is in nanoseconds, so 500 µs is 500000");
-}
-
 Path ThreadKey(const SystemFiles& files, int tid) {
   return absl::StrCat(tid, "/",
                       ReadTaskStat(files, TaskFolder(tid, tid)).start_ticks);
+}
+
+// The inverse; zero if the thread has ended.
+int LivingThread(const SystemFiles& files, const Path& key) {
+  const auto tid =
+      static_cast<int>(ParseNumber(key.parent_path().string()).value_or(0));
+  return tid > 0 && ThreadKey(files, tid) == key ? tid : 0;
 }
 
 void PlanFile(const std::string& name, const std::string& value,
@@ -132,6 +127,9 @@ absl::Status RecordThreads(const LiveTuning& tuning, const Path& root) {
   ASSIGN_OR_RETURN(const auto files, SystemFiles::Open(root));
   const Journal journal = ThreadJournal(root);
   ASSIGN_OR_RETURN(FileValues old_slices, journal.Read());
+  std::erase_if(old_slices, [&](const auto& entry) {
+    return LivingThread(files, entry.first) == 0;
+  });
   // The kernel does not say whether a slice is a thread's own. One that equals
   // the base slice, present or original, is taken not to be.
   std::vector<std::string> usual = {absl::StrCat(ThreadSlice(0).value_or(0))};
@@ -150,6 +148,18 @@ absl::Status RecordThreads(const LiveTuning& tuning, const Path& root) {
 
 }  // namespace
 
+// The kernel would take a leading 0 for octal.
+absl::StatusOr<std::string> CheckedTuningValue(const std::string& name,
+                                               const std::string& value) {
+  // The kernel takes any base slice, but holds a thread's own to this range.
+  const absl::StatusOr<int> ns = name == kBaseSlice || name == kThreadSlice
+                                     ? ParseInteger(value, 100'000, 100'000'000)
+                                     : ParseInteger(value, 0, 1'000'000'000);
+  if (ns.ok()) return absl::StrCat(*ns);
+  return BadInput(name, ": ", ns.status().message(),
+                  "; it is in nanoseconds, so 500 µs is 500000");
+}
+
 absl::StatusOr<LiveTuning> PlanLiveTuning(const Parameters& parameters,
                                           const std::vector<std::string>& vms,
                                           const Path& root) {
@@ -161,15 +171,24 @@ absl::StatusOr<LiveTuning> PlanLiveTuning(const Parameters& parameters,
     ASSIGN_OR_RETURN(const VmProcess* vm, FindVm(all, word));
     if (std::ranges::count(chosen, vm) == 0) chosen.push_back(vm);
   }
-  LiveTuning tuning;
+  ASSIGN_OR_RETURN(LiveTuning tuning,
+                   PlanLiveTuning(parameters, chosen, files));
   for (const VmProcess* vm : all) {
     if (!vms.empty() && std::ranges::count(chosen, vm) == 0)
       tuning.neighbours.push_back(vm->name);
   }
+  return tuning;
+}
+
+absl::StatusOr<LiveTuning> PlanLiveTuning(const Parameters& parameters,
+                                          const RunningVms& chosen,
+                                          const SystemFiles& files) {
+  LiveTuning tuning;
   for (const auto& [name, value] : parameters) {
     if (name == kThreadSlice || name == kPvSchedYield) continue;
-    ASSIGN_OR_RETURN(const std::string checked, CheckedValue(name, value));
-    PlanFile(name, checked, root, tuning);
+    ASSIGN_OR_RETURN(const std::string checked,
+                     CheckedTuningValue(name, value));
+    PlanFile(name, checked, files.root(), tuning);
   }
   if (parameters.contains(kPvSchedYield) &&
       !ParseSwitch(parameters.at(kPvSchedYield)).value_or(true)) {
@@ -222,9 +241,8 @@ absl::StatusOr<int> UndoLiveTuning(const Path& root) {
   undone.Update(FileJournal(root).Undo());
   auto count = static_cast<int>(old_values.size());
   for (const auto& [key, slice] : old_slices) {
-    const auto tid =
-        static_cast<int>(ParseNumber(key.parent_path().string()).value_or(0));
-    if (tid <= 0 || ThreadKey(files, tid) != key) continue;  // It has ended.
+    const int tid = LivingThread(files, key);
+    if (tid == 0) continue;
     RETURN_IF_ERROR(SetThreadSlices({tid}, ParseNumber(slice).value_or(0)));
     ++count;
   }

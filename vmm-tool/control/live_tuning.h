@@ -9,7 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "control/parameters.h"
-#include "host/vm_scanner.h"
+#include "host/vm_lookup.h"
 
 namespace pvslice::host {
 
@@ -42,6 +42,15 @@ struct LiveTuning {
 absl::StatusOr<LiveTuning> PlanLiveTuning(const Parameters& parameters,
                                           const std::vector<std::string>& vms,
                                           const Path& root);
+
+// The same for VMs that the caller has found. It names no neighbours.
+absl::StatusOr<LiveTuning> PlanLiveTuning(const Parameters& parameters,
+                                          const RunningVms& chosen,
+                                          const SystemFiles& files);
+
+// In plain decimal, or bad input if a running host should not be given it.
+absl::StatusOr<std::string> CheckedTuningValue(const std::string& name,
+                                               const std::string& value);
 
 // Records the old values first. They stay on record through further calls.
 absl::Status ApplyLiveTuning(const LiveTuning& tuning, const Path& root);

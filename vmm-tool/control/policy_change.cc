@@ -38,6 +38,17 @@ std::vector<std::string> PolicyWords() {
   return words;
 }
 
+std::vector<std::string> PolicyAsWords(std::optional<Mechanisms> own) {
+  if (!own) return {"default"};
+  if (own == kAllMechanisms) return {"on"};
+  if (own == 0U) return {"off"};
+  return MechanismNames(*own);
+}
+
+std::string PolicyAsText(std::optional<Mechanisms> own) {
+  return absl::StrJoin(PolicyAsWords(own), ",");
+}
+
 absl::StatusOr<PolicyChange> PolicyChange::Parse(
     const std::vector<std::string>& words) {
   PolicyChange change;

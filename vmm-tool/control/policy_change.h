@@ -29,6 +29,10 @@ struct PolicyChange {
   Mechanisms removed = 0;
 };
 
+// Words that Parse() makes this very policy of.
+std::vector<std::string> PolicyAsWords(std::optional<Mechanisms> own);
+std::string PolicyAsText(std::optional<Mechanisms> own);  // With commas.
+
 // Those that Parse() takes without an "=".
 std::vector<std::string> PolicyWords();
 

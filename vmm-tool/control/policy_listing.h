@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "control/back_end.h"
+#include "control/policy_file.h"
 #include "host/vm_scanner.h"
 
 namespace pvslice::host {
@@ -20,7 +21,17 @@ struct PolicyListing {
   Mechanisms host_default = 0;
   Mechanisms switched_on = 0;
   bool sched_ext = false;  // Under it, no VM gets anything.
+  bool stopped = false;    // By `pvslice policy --stop`.
+  absl::StatusOr<PolicyFile> file = PolicyFile();
   std::vector<Row> rows;
+
+  // The policy file's choice, which something else may have overruled.
+  struct Ruling {
+    int line = 0;
+    bool in_force = false;
+  };
+  std::optional<Ruling> RulingOnDefault() const;
+  std::optional<Ruling> RulingOn(const Row& row) const;
 
   Mechanisms WantedBy(const Row& row) const {
     return row.policy.own.value_or(host_default);

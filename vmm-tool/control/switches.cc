@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/status.h"
 #include "control/live_tuning.h"
+#include "control/stop.h"
 
 namespace pvslice::host {
 namespace {
@@ -74,6 +75,11 @@ absl::Status HostSwitches::Apply(Mechanisms on, const Parameters& more) {
                          absl::StrJoin(MechanismNames(lacking), ", "),
                          "; install a kernel with our patches, or add --lab to "
                          "use an emulated one");
+  }
+  if (on != 0 && SwitchesAreStopped(root_)) {
+    return CannotRunHere(
+        "this would turn mechanisms on for every VM of a host that is stopped; "
+        "run `pvslice policy --resume`, or add --lab");
   }
   Parameters wanted = more;
   if (back_end_) {

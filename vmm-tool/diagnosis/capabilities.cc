@@ -7,6 +7,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "base/printable.h"
 #include "diagnosis/checks.h"
 
 namespace pvslice::host {
@@ -158,6 +159,9 @@ std::vector<Unread> WhatWasNotRead(const Survey& survey) {
     unread.push_back({"other users' processes, and their VMs",
                       "/proc is mounted with hidepid; run as root"});
   }
+  if (!survey.policy_file.ok())
+    unread.push_back({"the policy file, for intended limits",
+                      Printable(survey.policy_file.message())});
   if (survey.vms.empty()) return unread;
   if (const std::string why = WhyNoKvmCounters(survey.files); !why.empty())
     unread.push_back({"KVM's counters, for halt polling and nesting", why});

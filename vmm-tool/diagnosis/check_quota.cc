@@ -82,6 +82,7 @@ void CheckQuota(const Accounts& accounts, Findings& findings) {
         finding.explains +=
             vm->wait() * accounts.waiting.at(vm).quotas.at(cgroup);
     }
+    ExcuseIntendedLimit(finding);
     findings.push_back(std::move(finding));
   }
 }

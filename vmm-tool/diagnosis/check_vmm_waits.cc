@@ -90,6 +90,7 @@ void CheckVmmWaits(const Accounts& accounts, Findings& findings) {
                               HowTo(Change::kQuota, vms), ".")
                : absl::StrCat("Give that thread CPUs that are less busy",
                               HowTo(Change::kVmmThreads, vms), ".")});
+    if (quota) ExcuseIntendedLimit(findings.back());
   }
 }
 

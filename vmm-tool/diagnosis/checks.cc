@@ -3,8 +3,10 @@
 
 #include <algorithm>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "control/policy_file.h"
 
 namespace pvslice::host {
 namespace {
@@ -42,6 +44,14 @@ double ExplainedBy(const Accounts& accounts, const Vms& vms,
   for (const SurveyedVm* vm : vms)
     cpus += vm->wait() * PartOfAll(accounts, vm, causes);
   return cpus;
+}
+
+void ExcuseIntendedLimit(Finding& finding) {
+  if (!std::ranges::all_of(finding.vms, &SurveyedVm::limit_intended_at)) return;
+  finding.severity = Severity::kAdvice;
+  finding.fix = absl::StrCat("None is needed: the rule at line ",
+                             finding.vms[0]->limit_intended_at, " of /",
+                             kPolicyFile, " says that this limit is intended.");
 }
 
 Severity SeverityFor(const Vms& vms) {

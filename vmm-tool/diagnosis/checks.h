@@ -72,6 +72,10 @@ Vms VmsHeldUpBy(const Accounts& accounts, const std::vector<Cause>& causes);
 double ExplainedBy(const Accounts& accounts, const Vms& vms,
                    const std::vector<Cause>& causes);
 
+// Makes mere advice of a finding about a quota, if the policy file says that
+// the limits of all its VMs are intended.
+void ExcuseIntendedLimit(Finding& finding);
+
 // A problem if any of these VMs waits.
 Severity SeverityFor(const Vms& vms);
 Vms WaitingVms(const Survey& survey);

@@ -33,6 +33,7 @@ Json VmJson(const SurveyedVm& vm, const Accounts& accounts) {
   json["pv_slice"] = qemu && qemu->OffersPvSlice();
   json["mechanisms"] =
       vm.mechanisms ? Json(MechanismNames(*vm.mechanisms)) : Json();
+  json["limit_intended"] = vm.limit_intended_at != 0;
   json["causes"] = Json::array();
   json["unexplained_percent"] = Json();
   if (!accounts.waiting.contains(&vm)) return json;

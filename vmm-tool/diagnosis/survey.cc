@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "base/interrupt.h"
+#include "control/policy_file.h"
 
 namespace pvslice::host {
 namespace {
@@ -198,11 +199,22 @@ void CapDemandAtQuotas(Survey& survey) {
   }
 }
 
+void FindIntendedLimits(Survey& survey) {
+  const absl::StatusOr<PolicyFile> file = LoadPolicyFile(survey.files.root());
+  survey.policy_file = file.status();
+  if (!file.ok()) return;
+  for (SurveyedVm& vm : survey.vms) {
+    if (const Rule* rule = file->RuleIntendingLimitOf(vm.process))
+      vm.limit_intended_at = rule->line;
+  }
+}
+
 Survey Measured(Survey survey) {
   for (SurveyedVm& vm : survey.vms) MeasureVm(survey, vm);
   CapDemandAtQuotas(survey);
   FindDedicatedVms(survey);
   FindOwnCgroups(survey);
+  FindIntendedLimits(survey);
   return survey;
 }
 

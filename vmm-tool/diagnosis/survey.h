@@ -52,6 +52,8 @@ struct SurveyedVm {
   std::optional<double> longest_stall;
   // Those that act for it; absent on a stock host.
   std::optional<Mechanisms> mechanisms;
+  // The line of the policy file's rule that says its limits are intended, or 0.
+  int limit_intended_at = 0;
   int frozen_vcpus = 0;
   uint64_t resident_kib = 0;  // Without `huge_kib`.
   uint64_t huge_kib = 0;
@@ -85,6 +87,7 @@ struct Survey {
   std::vector<SurveyedVm> vms;
   std::vector<SurveyedVm> emulated;  // Without KVM; they have only `process`.
   Work work;
+  absl::Status policy_file;  // Why it could not be used.
 
   bool HasCpuFlag(const std::string& flag) const;
   // How often one of `counters` rose; absent if that is unknown.

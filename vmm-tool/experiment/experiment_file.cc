@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Reads an experiment from TOML.
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <cstdlib>
-#include <set>
 #include <utility>
 
-#include "absl/strings/match.h"
 #include "base/parse.h"
 #include "base/printable.h"
 #include "base/status.h"
@@ -16,6 +13,7 @@
 #include "experiment/metrics.h"
 #include "experiment/plan.h"
 #include "experiment/variant.h"
+#include "toml/document.h"
 
 namespace pvslice {
 namespace {
@@ -23,41 +21,6 @@ namespace {
 using Words = std::vector<std::string>;
 
 constexpr size_t kMostBytes = 64 << 10;
-constexpr int kMostDots = 100;
-
-absl::StatusOr<std::string> Scalar(const toml::node& node) {
-  if (const auto* text = node.as_string()) return text->get();
-  if (const auto* whole = node.as_integer()) return absl::StrCat(whole->get());
-  if (const auto* real = node.as_floating_point())
-    return absl::StrCat(real->get());
-  if (const auto* truth = node.as_boolean())
-    return truth->get() ? "true" : "false";
-  return BadInput("the value must be a string, a number, true or false");
-}
-
-// The entries in the file's order.
-auto InOrder(const toml::table& table) {
-  std::map<toml::source_position, std::pair<std::string, const toml::node*>>
-      entries;
-  for (const auto& [key, value] : table)
-    entries[key.source().begin] = {std::string(key.str()), &value};
-  return entries;
-}
-
-// A lone value is a list of one.
-absl::StatusOr<Words> List(const toml::node& node) {
-  const toml::array* array = node.as_array();
-  if (array == nullptr) {
-    ASSIGN_OR_RETURN(std::string word, Scalar(node));
-    return Words{std::move(word)};
-  }
-  if (array->empty()) return BadInput("the list is empty");
-  Words words;
-  for (const toml::node& item : *array) {
-    ASSIGN_OR_RETURN(words.emplace_back(), Scalar(item));
-  }
-  return words;
-}
 
 absl::Status OneValueOnly(const std::string& key) {
   return BadInput(
@@ -158,27 +121,9 @@ class Reader {
   }
 
  private:
-  using Visit =
-      std::function<absl::Status(const std::string&, const toml::node&)>;
-
-  // Visits the entries in the file's order, and puts the line in any error.
   absl::Status ForEach(const toml::table& table, const Words& keys,
-                       const Visit& visit) const {
-    std::set<std::string> seen;
-    for (const auto& [position, entry] : InOrder(table)) {
-      const absl::StatusOr<std::string> key = Choose("key", entry.first, keys);
-      absl::Status status = key.status();
-      if (status.ok()) {
-        status = seen.insert(*key).second ? visit(*key, *entry.second)
-                                          : BadInput(*key, " is set twice");
-      }
-      if (status.ok()) continue;
-      if (absl::StartsWith(status.message(), origin_.string() + ":"))
-        return status;
-      return WithContext(status,
-                         absl::StrCat(origin_.string(), ":", position.line));
-    }
-    return absl::OkStatus();
+                       const TomlVisitor& visit) const {
+    return ForEachKey(origin_, table, keys, visit);
   }
 
   Path Beside(const std::string& name) const {
@@ -201,17 +146,17 @@ class Reader {
       if (!value.is_array())
         return BadInput(key,
                         " must be a list, such as [\"sh\", \"-c\", \"...\"]");
-      ASSIGN_OR_RETURN(*argv, List(value));
+      ASSIGN_OR_RETURN(*argv, TomlList(value));
       return absl::OkStatus();
     }
     if (key == "variants") {
-      ASSIGN_OR_RETURN(experiment_.variants, List(value));
+      ASSIGN_OR_RETURN(experiment_.variants, TomlList(value));
       for (const std::string& name : experiment_.variants)
         RETURN_IF_ERROR(FindVariant(name).status());
       return absl::OkStatus();
     }
     if (value.is_array()) return OneValueOnly(key);
-    ASSIGN_OR_RETURN(const std::string text, Scalar(value));
+    ASSIGN_OR_RETURN(const std::string text, TomlScalar(value));
     if (key == "version")
       return ParseInteger(text, 1, kExperimentVersion).status();
     if (key == "name") {
@@ -254,7 +199,7 @@ class Reader {
     if (!node.is_table()) return BadInput("write the matrix as [matrix]");
     return ForEach(*node.as_table(), SettingNames(),
                    [&](const std::string& key, const toml::node& value) {
-                     ASSIGN_OR_RETURN(const Words values, List(value));
+                     ASSIGN_OR_RETURN(const Words values, TomlList(value));
                      for (const std::string& text : values)
                        RETURN_IF_ERROR(CheckSetting(key, text));
                      experiment_.matrix.push_back({key, values});
@@ -271,7 +216,7 @@ class Reader {
           ForEach(*table.as_table(), SettingNames(),
                   [&](const std::string& key, const toml::node& value) {
                     if (value.is_array()) return OneValueOnly(key);
-                    ASSIGN_OR_RETURN(const std::string text, Scalar(value));
+                    ASSIGN_OR_RETURN(const std::string text, TomlScalar(value));
                     row.emplace_back(key, text);
 
                     return CheckSetting(key, text);
@@ -284,7 +229,7 @@ class Reader {
     const char* const how = "describe each metric under [metric.NAME]";
     if (!node.is_table()) return BadInput(how);
     experiment_.programs.json_metrics = true;
-    for (const auto& [position, entry] : InOrder(*node.as_table())) {
+    for (const auto& [position, entry] : EntriesInOrder(*node.as_table())) {
       if (!entry.second->is_table()) return BadInput(how);
       RETURN_IF_ERROR(CheckOwnMetric(entry.first));
       MetricDeclaration& metric =
@@ -292,7 +237,7 @@ class Reader {
       RETURN_IF_ERROR(ForEach(
           *entry.second->as_table(), {"unit", "better", "title"},
           [&](const std::string& key, const toml::node& value) {
-            ASSIGN_OR_RETURN(const std::string text, Scalar(value));
+            ASSIGN_OR_RETURN(const std::string text, TomlScalar(value));
             if (key == "better") {
               ASSIGN_OR_RETURN(metric.better,
                                Choose("direction", text, {"higher", "lower"}));
@@ -309,66 +254,12 @@ class Reader {
   Experiment experiment_;
 };
 
-// The length of the TOML string that `text` starts with, quotes included.
-size_t QuotedLength(std::string_view text) {
-  const char quote = text[0];
-  const std::string triple(3, quote);
-  const bool multiline = text.starts_with(triple);
-  for (size_t i = multiline ? 3 : 1; i < text.size(); ++i) {
-    if (text[i] == '\\' && quote == '"') {
-      ++i;
-    } else if (!multiline && (text[i] == quote || text[i] == '\n')) {
-      return text[i] == quote ? i + 1 : i;
-    } else if (multiline && text.substr(i).starts_with(triple)) {
-      // The string's own last characters may be quotes too.
-      return std::min(text.find_first_not_of(quote, i), text.size());
-    }
-  }
-  return text.size();
-}
-
-// The parser limits nested values, but recurses without limit on a.b.c.d keys.
-// Gives the first line whose keys have too many dots, or 0.
-int LineOfEndlessKey(std::string_view text) {
-  int in_keys = 0;
-  int pending = 0;  // A comma after these shows that they were a value's.
-  for (size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    if (c == '"' || c == '\'') {
-      i += QuotedLength(text.substr(i)) - 1;
-    } else if (c == '#') {
-      i = std::min(text.find('\n', i), text.size()) - 1;
-    } else if (c == '=') {
-      in_keys += std::exchange(pending, 0);
-    } else if (c == ',') {
-      pending = 0;
-    } else if (c == '\n') {
-      in_keys = pending = 0;
-    } else if (c == '.' && in_keys + ++pending > kMostDots) {
-      return 1 + static_cast<int>(std::ranges::count(text.substr(0, i), '\n'));
-    }
-  }
-  return 0;
-}
-
 }  // namespace
 
 absl::StatusOr<Experiment> ParseExperiment(std::string_view text,
                                            const Path& origin) {
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-    return BadInput(origin.string(), " is UTF-16; save it as UTF-8");
-  }
-  if (const int line = LineOfEndlessKey(text); line > 0) {
-    return BadInput(origin.string(), ":", line,
-                    ": the keys have more than the limit of ", kMostDots,
-                    " dots");
-  }
-  try {
-    return Reader(origin).Read(toml::parse(text));
-  } catch (const toml::parse_error& error) {
-    return BadInput(origin.string(), ":", error.source().begin.line, ": ",
-                    std::string(error.description()));
-  }
+  ASSIGN_OR_RETURN(const toml::table root, ParseToml(text, origin));
+  return Reader(origin).Read(root);
 }
 
 absl::StatusOr<Experiment> LoadExperiment(const std::string& name,

@@ -261,6 +261,14 @@ std::string ManagerName(Manager manager) {
   return kManagerTerms[static_cast<size_t>(manager)].name;
 }
 
+std::vector<std::string> ManagerNames() {
+  std::vector<std::string> names;
+  for (const ManagerTerms& terms : kManagerTerms) {
+    if (*terms.name != '\0') names.emplace_back(terms.name);
+  }
+  return names;
+}
+
 std::string HowTo(Change change, const std::vector<const Identity*>& vms) {
   // Null where several VMs have one manager.
   std::map<Manager, const Identity*> only;

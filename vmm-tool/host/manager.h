@@ -40,6 +40,9 @@ Identity Identify(const std::vector<std::string>& argv,
 // For scripts: "proxmox". Empty for kNone.
 std::string ManagerName(Manager manager);
 
+// Those of all managers but kNone.
+std::vector<std::string> ManagerNames();
+
 enum class Change {
   kQuota,
   kWeight,

@@ -16,6 +16,10 @@ namespace {
 // A process can still exec, name its threads or get a quota after we saw it. So
 // each is read again this often, and they take turns.
 constexpr int kScansBetweenReadings = 15;
+constexpr int kFrequentScansBetweenReadings = 60;
+
+// A manager forks, execs its VMM and sets its limits within this time.
+constexpr double kYouthSeconds = 10;
 
 // KVM names each VM's folder THREAD-FD.
 std::map<int, std::string> ListStatsFolders(const SystemFiles& files) {
@@ -41,6 +45,12 @@ std::string StatsFolderOf(const std::map<int, std::string>& folders, int pid,
 // Proxmox runs it as "kvm".
 bool IsQemu(absl::string_view program) {
   return absl::StartsWith(program, "qemu") || program == "kvm";
+}
+
+// These may wait for a long time before they are given a VM to run.
+bool IsOtherVmm(absl::string_view command) {
+  return absl::StartsWith(command, "firecracker") ||
+         command == "cloud-hyperviso" || command == "crosvm";
 }
 
 // The three ways to tell a vCPU thread each give names by thread ID.
@@ -124,6 +134,25 @@ bool EmulatesUnnamed(const TaskStat& stat, const VmProcess& vm) {
 
 }  // namespace
 
+std::string VmProcess::key() const {
+  return absl::StrCat(pid, "/", start_ticks);
+}
+
+bool VmScanner::MayHaveChanged(int pid, const Seen& seen, double uptime) const {
+  const int period = follow_ == Follow::kVcpus ? kScansBetweenReadings
+                                               : kFrequentScansBetweenReadings;
+  if (seen.scans == 0 || (seen.scans == 1 && !seen.vm) ||
+      seen.scans % period == pid % period)
+    return true;
+  if (follow_ == Follow::kVcpus) {
+    return seen.may_be_vm &&
+           seen.threads != files_.ListIds(absl::StrCat("proc/", pid, "/task"));
+  }
+  const double age =
+      uptime - static_cast<double>(seen.start_ticks) / kTicksPerSecond;
+  return age < kYouthSeconds || (seen.may_be_vm && !seen.vm);
+}
+
 void VmScanner::ReadCgroups(VmProcess& vm) {
   const std::vector<std::string> main =
       CpuCgroupsOf(files_, mounts_, absl::StrCat("proc/", vm.pid));
@@ -145,8 +174,9 @@ void VmScanner::Examine(int pid, const StatsFolders& folders, Seen& seen) {
   const std::string process = absl::StrCat("proc/", pid);
   const TaskStat stat = ReadTaskStat(files_, process);
   seen.vm.reset();
-  seen.may_be_vm =
-      IsQemu(stat.command) || stat.guest_ticks > 0 || folders.contains(pid);
+  seen.start_ticks = stat.start_ticks;
+  seen.may_be_vm = IsQemu(stat.command) || IsOtherVmm(stat.command) ||
+                   stat.guest_ticks > 0 || folders.contains(pid);
   seen.threads =
       seen.may_be_vm ? files_.ListIds(process + "/task") : std::vector<int>();
   seen.stats_folder = StatsFolderOf(folders, pid, seen.threads);
@@ -171,18 +201,15 @@ std::vector<const VmProcess*> VmScanner::Scan() {
   const StatsFolders folders = ListStatsFolders(files_);
   std::map<int, Seen> earlier = std::exchange(seen_, {});
   quotas_.clear();
+  const double uptime = files_.Uptime();
   std::vector<const VmProcess*> vms;
   for (const int pid : files_.ListIds("proc")) {
     auto known = earlier.extract(pid);
     Seen& seen = known.empty()
                      ? seen_[pid]
                      : seen_.insert(seen_.end(), std::move(known))->second;
-    const bool due =
-        seen.scans == 0 || (seen.scans == 1 && !seen.vm) ||
-        seen.scans % kScansBetweenReadings == pid % kScansBetweenReadings;
-    if (due || seen.stats_folder != StatsFolderOf(folders, pid, seen.threads) ||
-        (seen.may_be_vm &&
-         seen.threads != files_.ListIds(absl::StrCat("proc/", pid, "/task")))) {
+    if (MayHaveChanged(pid, seen, uptime) ||
+        seen.stats_folder != StatsFolderOf(folders, pid, seen.threads)) {
       Examine(pid, folders, seen);
     }
     ++seen.scans;

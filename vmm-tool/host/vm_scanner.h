@@ -36,6 +36,9 @@ struct VmProcess {
   std::map<std::string, CpuSetting> quotas;
   std::string stats_folder;  // In debugfs; empty if hidden.
 
+  // "PID/START", which no other process of this boot has.
+  std::string key() const;
+
   // Whether it is known not to offer its guest slice extension.
   bool LacksPvSlice() const {
     return qemu && qemu->unread_file.empty() && !qemu->OffersPvSlice();
@@ -46,8 +49,14 @@ struct VmProcess {
 // lists of processes and of each VM's threads.
 class VmScanner {
  public:
-  explicit VmScanner(const SystemFiles& files)
-      : files_(files), mounts_(FindCgroupMounts(files)) {}
+  // What a further scan must not be late with.
+  enum class Follow {
+    kVcpus,   // Each VM's threads.
+    kNewVms,  // For frequent scans. An old VM is read again at every 60th.
+  };
+
+  explicit VmScanner(const SystemFiles& files, Follow follow = Follow::kVcpus)
+      : files_(files), follow_(follow), mounts_(FindCgroupMounts(files)) {}
 
   // The KVM guests, by rising pid. The pointers last until the next scan.
   std::vector<const VmProcess*> Scan();
@@ -59,16 +68,19 @@ class VmScanner {
   using StatsFolders = std::map<int, std::string>;
   struct Seen {
     int scans = 0;
+    uint64_t start_ticks = 0;
     bool may_be_vm = false;
     std::vector<int> threads;
     std::string stats_folder;
     std::optional<VmProcess> vm;
   };
 
+  bool MayHaveChanged(int pid, const Seen& seen, double uptime) const;
   void Examine(int pid, const StatsFolders& folders, Seen& seen);
   void ReadCgroups(VmProcess& vm);
 
   const SystemFiles& files_;
+  Follow follow_;
   CgroupMounts mounts_;
   std::map<int, Seen> seen_;
   // What this scan has read, since VMs have ancestors in common.

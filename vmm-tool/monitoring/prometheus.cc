@@ -120,6 +120,12 @@ std::string DiagnosisAsPrometheus(const Survey& survey) {
       add(NamesOf(cause).key, account.explained.of(cause));
     add("unexplained", account.unexplained);
   }
+  for (const SurveyedVm& vm : survey.vms) {
+    if (vm.limit_intended_at == 0) continue;
+    out.Add("intended_wait_ratio",
+            "The part of a VM's wait that a limit explains which is intended.",
+            VmLabels(vm.process), accounts.Part(&vm, Cause::kQuota));
+  }
   // Two findings of one check can name the same VM, and a series must be
   // unique.
   std::set<std::string> series;
