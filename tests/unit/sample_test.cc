@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // From what a trial observed to the metrics of its sample.
+#include "base/printed_metrics.h"
 #include "experiment/metrics.h"
 #include "harness/repeated.h"
 #include "support/plans.h"

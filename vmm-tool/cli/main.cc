@@ -19,6 +19,7 @@ int main(int argc, char** argv) {
         pvslice::AddTop(root);
         pvslice::AddTune(root);
         pvslice::AddPolicy(root);
+        pvslice::AddTrial(root);
         pvslice::AddDomain(root);
         pvslice::AddCompare(root);
         pvslice::AddReport(root);

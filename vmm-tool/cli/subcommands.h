@@ -23,6 +23,7 @@ void AddReport(Command root);
 void AddTop(Command root);
 void AddTune(Command root);
 void AddPolicy(Command root);
+void AddTrial(Command root);
 
 }  // namespace pvslice
 

@@ -10,9 +10,9 @@
 #include "base/status.h"
 #include "base/tree.h"
 #include "experiment/experiment.h"
-#include "experiment/metrics.h"
 #include "experiment/plan.h"
 #include "experiment/variant.h"
+#include "results/own_metric.h"
 #include "toml/document.h"
 
 namespace pvslice {

@@ -8,6 +8,7 @@
 #include "base/status.h"
 #include "experiment/guests.h"
 #include "results/metric.h"
+#include "results/own_metric.h"
 
 namespace pvslice {
 namespace {
@@ -18,11 +19,6 @@ constexpr std::array<std::pair<const char*, double>, 4> kQuantiles = {
      {"latency_p99", 0.99},
      {"latency_p999", 0.999},
      {"longest_stall", 1}}};
-
-bool IsLatency(const std::string& name) {
-  return std::ranges::any_of(
-      kQuantiles, [&](const auto& one) { return name == one.first; });
-}
 
 void AddLatencies(const Histogram& latency, Sample* sample) {
   if (latency.count() == 0) return;
@@ -35,12 +31,8 @@ void AddLatencies(const Histogram& latency, Sample* sample) {
 
 absl::Status AddOwnMetrics(const std::map<std::string, double>& own,
                            Sample* sample) {
-  if (own.size() > kMostOwnMetrics)
-    return Failed("the command printed more than the limit of ",
-                  kMostOwnMetrics, " metrics");
+  RETURN_IF_ERROR(CheckOwnMetrics(own));
   for (const auto& [name, value] : own) {
-    if (const absl::Status status = CheckOwnMetric(name); !status.ok())
-      return Failed(status.message());
     if (!IsLatency(name)) continue;
     // Ours are of whole runs of the command, and must not pass for more of
     // theirs.
@@ -137,16 +129,6 @@ void AddHolderPreemptions(const Variant& variant, absl::Duration cpu_time,
 }
 
 }  // namespace
-
-absl::Status CheckOwnMetric(const std::string& name) {
-  if (name.empty() || name.size() > 100)
-    return BadInput("a metric's name must have 1 to 100 bytes");
-  if (!IsCatalogued(name) || IsLatency(name) || name == kThroughput ||
-      name == kOfferedRate)
-    return absl::OkStatus();
-  return BadInput("pvslice measures \"", name,
-                  "\" itself; give your metric another name");
-}
 
 absl::StatusOr<Sample> MakeSample(const Experiment& experiment, const Case& of,
                                   const Variant& variant,

@@ -34,11 +34,6 @@ struct Observation {
   int boot = 0;            // The first guest's; see Guest.
 };
 
-inline constexpr size_t kMostOwnMetrics = 64;
-
-// An error unless a user's program may report a metric of this name.
-absl::Status CheckOwnMetric(const std::string& name);
-
 // Out of range if a measured guest finished no operation.
 absl::StatusOr<Sample> MakeSample(const Experiment& experiment, const Case& of,
                                   const Variant& variant,

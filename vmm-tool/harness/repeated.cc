@@ -3,7 +3,7 @@
 
 #include "absl/strings/ascii.h"
 #include "base/interrupt.h"
-#include "base/printable.h"
+#include "base/printed_metrics.h"
 #include "base/status.h"
 #include "harness/crew.h"
 #include "stats/quantile.h"
@@ -30,8 +30,9 @@ absl::StatusOr<Measurement> RepeatUntil(
     result.output = EndOf(EndOf(run.error) + EndOf(run.output));
     ASSIGN_OR_RETURN(done, over(MonotonicNow() - start));
     if (!with_metrics) continue;
-    ASSIGN_OR_RETURN(const auto metrics, MetricsOnLastLine(run.output));
-    for (const auto& [name, value] : metrics) printed[name].push_back(value);
+    const auto metrics = MetricsOnLastLine(run.output);
+    RETURN_IF_ERROR(WithContext(metrics.status(), "with metrics = \"json\""));
+    for (const auto& [name, value] : *metrics) printed[name].push_back(value);
   }
   result.seconds = absl::ToDoubleSeconds(MonotonicNow() - start);
   for (const auto& [name, values] : printed)
@@ -40,27 +41,6 @@ absl::StatusOr<Measurement> RepeatUntil(
 }
 
 }  // namespace
-
-absl::StatusOr<std::map<std::string, double>> MetricsOnLastLine(
-    const std::string& output) {
-  const absl::string_view text = absl::StripTrailingAsciiWhitespace(output);
-  const std::string line(text.substr(text.rfind('\n') + 1));
-  const Json object = Json::parse(line, nullptr, false);
-  if (!object.is_object()) {
-    return Failed(
-        "with metrics = \"json\", the last line of output must be a JSON "
-        "object of numbers, but it is \"",
-        Printable(line.substr(0, 200)), "\"");
-  }
-  std::map<std::string, double> metrics;
-  for (const auto& [name, value] : object.items()) {
-    if (!value.is_number())
-      return Failed("the metric \"", Printable(name.substr(0, 100)), "\" is ",
-                    value.type_name(), ", not a number");
-    metrics[name] = value;
-  }
-  return metrics;
-}
 
 absl::StatusOr<Measurement> RunRepeatedly(const ProcessSpec& program,
                                           const Job& job, Window* window) {

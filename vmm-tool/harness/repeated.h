@@ -14,10 +14,6 @@ namespace pvslice {
 absl::StatusOr<Measurement> RunRepeatedly(const ProcessSpec& program,
                                           const Job& job, Window* window);
 
-// The JSON object of numbers on the last line of `output`.
-absl::StatusOr<std::map<std::string, double>> MetricsOnLastLine(
-    const std::string& output);
-
 }  // namespace pvslice
 
 #endif  // PVSLICE_HARNESS_REPEATED_H_

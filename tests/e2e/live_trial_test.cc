@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// pvslice trial, on a VM that wakes often.
+#include <csignal>
+
+#include "base/affinity.h"
+#include "control/back_end.h"
+#include "results/store.h"
+#include "support/in_lab.h"
+#include "support/test_guest.h"
+#include "support/testing.h"
+
+namespace pvslice {
+namespace {
+
+using TrialInTheLab = ScratchTest;
+
+// In ms per second, over all blocks of each variant.
+std::map<std::string, double> WaitsInTrial(pid_t vm, const Path& out) {
+  const ProcessResult result =
+      RunTool({"trial", absl::StrCat(vm), "--runs=2", "--time=100ms",
+               "--warmup=10ms", "--out", out});
+  EXPECT_EQ(result.exit_status, 0) << result.error;
+  std::cout << result.output;
+  std::map<std::string, double> waits;
+  const Results stored = ReadResults(out).value();
+  EXPECT_TRUE(stored.header.emulated());
+  for (const Sample& sample : stored.samples) {
+    waits[sample.variant] += sample.metrics.at("vcpu_wait") / 2;
+    if (sample.variant == "off") {
+      EXPECT_EQ(sample.counters.at("wake_boosts"), 0U);
+    }
+  }
+  return waits;
+}
+
+// The lab's clock counts instructions, so the machine's own load moves no
+// figure.
+TEST_F(TrialInTheLab, GainsOnlyBesideAHogAndSurvivesSigkill) {
+  MOVE_TO_LAB("--cpus", "2");
+  ASSERT_OK_AND_ASSIGN(const Cgroup parent, Cgroup::CreateRoot());
+  Fleet fleet(PlainGuestFiles(), &parent, {0}, scratch(), absl::Seconds(30));
+  ASSERT_OK_AND_ASSIGN(
+      const std::vector<Guest*> guests,
+      fleet.Muster({{.cpus = 1, .memory_mib = 128},
+                    {.seat = 1, .cpus = 1, .memory_mib = 128}}));
+  ASSERT_TRUE(SetAffinity(0, {1}));
+  const auto start = [](const Guest& guest, const std::string& workload) {
+    return StartLoad(
+        *guest.vm,
+        {{.workload = workload,
+          .settings = WorkloadNamed(workload)
+                          .Complete({{"threads", "1"}, {"warmup", "20ms"}})
+                          .value(),
+          .until_stopped = true}});
+  };
+  const pid_t server = guests[0]->vm->pid();
+  const host::BackEndPtr back_end = host::FindBackEnd();
+  ASSERT_OK(back_end->Choose(server, host::kSlice));
+
+  ASSERT_OK(start(*guests[0], "wake"));
+  std::map<std::string, double> alone =
+      WaitsInTrial(server, scratch() / "alone");
+  ASSERT_OK(start(*guests[1], "busy"));
+  std::map<std::string, double> crowded =
+      WaitsInTrial(server, scratch() / "crowded");
+  EXPECT_LT(crowded["on"], crowded["off"] / 2);
+  EXPECT_LT(std::abs(alone["off"] - alone["on"]), crowded["off"] / 20);
+
+  const auto becomes = [&](bool as_it_was) {
+    const auto done = [&] {
+      return (back_end->PolicyOf(server)->own == host::kSlice) == as_it_was;
+    };
+    for (int tries = 0; tries < 500 && !done(); ++tries) usleep(10000);
+    return done();
+  };
+  EXPECT_EQ(back_end->PolicyOf(server)->own, host::kSlice);
+  ASSERT_OK_AND_ASSIGN(
+      const Process trial,
+      Process::Start({.argv = {ToolPath(), "trial", absl::StrCat(server),
+                               "--out", scratch() / "killed"}}));
+  ASSERT_TRUE(becomes(false));
+  kill(-trial.pid(), SIGKILL);
+  EXPECT_TRUE(becomes(true));
+}
+
+}  // namespace
+
+}  // namespace pvslice
