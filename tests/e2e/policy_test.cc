@@ -3,6 +3,7 @@
 #include <sys/mount.h>
 
 #include "base/interrupt.h"
+#include "control/thread_slice.h"
 #include "support/in_lab.h"
 #include "support/test_guest.h"
 #include "support/testing.h"
@@ -79,6 +80,9 @@ TEST_F(Policies, KeptChoiceOutlastsTheVmAndTheWatcher) {
   MOVE_TO_LAB("--cpus", "1");
   const VmSpec spec = TestGuestSpec(scratch());
   ASSERT_NO_FATAL_FAILURE(MountOwnEtc());
+  ASSERT_OK(MakeDirectories("/etc/pvslice"));
+  ASSERT_OK(WriteFile("/etc/pvslice/policy.toml",
+                      "[tune]\nthread_slice_ns = 250000\n"));
   const ProcessSpec unit = {
       .argv = {ToolPath(), "policy", "--apply", "--watch"}};
   {
@@ -93,14 +97,20 @@ TEST_F(Policies, KeptChoiceOutlastsTheVmAndTheWatcher) {
   ASSERT_OK_AND_ASSIGN(const auto vm, BootTestGuest(spec));
   const auto effective = [&] { return SetPolicy({spec.name}).at("effective"); };
   const Json kept = Json::array({"ranked_yield"});
-  for (int tries = 0; tries < 50 && effective() != kept; ++tries)
+  const auto tuned = [&] {
+    return host::ThreadSlice(vm->vcpu_threads().back()) == 250000U;
+  };
+  for (int tries = 0; tries < 50 && !tuned(); ++tries)
     ASSERT_OK(Sleep(absl::Milliseconds(100)));
   EXPECT_EQ(effective(), kept);
+  EXPECT_TRUE(tuned());
 
   ASSERT_EQ(RunTool({"policy", "--stop"}).exit_status, 0);
   EXPECT_EQ(effective(), Json::array());
+  EXPECT_FALSE(tuned());
   ASSERT_EQ(RunTool({"policy", "--resume"}).exit_status, 0);
   EXPECT_EQ(effective(), kept);
+  EXPECT_TRUE(tuned());
   watcher.Stop();
   EXPECT_EQ(watcher.Wait().value_or(-1), 0);
 }

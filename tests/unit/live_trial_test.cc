@@ -58,14 +58,14 @@ class LiveTrialTest : public PolicyTest {
   }
 
   // A trial that stays in its first block.
-  Process StartTrial() const {
-    Process trial =
-        Process::Start(
-            {.argv = TrialCommand(
-                 {}, "grep -q policy proc/200/sched_slice || exec sleep 50"),
-             .directory = scratch()})
-            .value();
-    EXPECT_TRUE(Eventually([&] { return !Chosen(200).empty(); }));
+  Process StartTrial() {
+    Remove("in-block");
+    const std::string probe =
+        "grep -q policy proc/200/sched_slice || exec sleep 50 >in-block";
+    Process trial = Process::Start({.argv = TrialCommand({}, probe),
+                                    .directory = scratch()})
+                        .value();
+    EXPECT_TRUE(Eventually([&] { return Exists(scratch() / "in-block"); }));
     return trial;
   }
 

@@ -82,12 +82,12 @@ absl::Status SetVmPolicy(const PolicyFlags& flags, const Path& root,
                          const host::BackEnd& back_end,
                          const host::RunningVms& all, const host::VmProcess& vm,
                          std::optional<host::Mechanisms> own) {
+  ASSIGN_OR_RETURN(const Fd lock, host::LockPolicies(root));
   if (host::VmWithBorrowedPolicy(root) == vm.key()) {
     return CannotRunHere("`pvslice trial` is turning ", vm.name,
                          " on and off, and would undo this; end it first");
   }
   if (!flags.keep) return back_end.Choose(vm.pid, own);
-  ASSIGN_OR_RETURN(const Fd lock, host::LockPolicies(root));
   ASSIGN_OR_RETURN(auto applied, host::AppliedPolicy::Load(root));
   RETURN_IF_ERROR(host::KeepVmPolicy(root, all, vm, *flags.vm, own));
   RETURN_IF_ERROR(back_end.Choose(vm.pid, own));

@@ -30,6 +30,10 @@ moves() {
   ((${before:-0} < $(metric "$1") + 0))
 }
 
+rule_is_in_force() {
+  [[ $(pvslice policy db1 --json) == *'"in_force": true'* ]]
+}
+
 # The guest says whether it has slice extension, and keeps its vCPUs busy.
 make_guest() {
   mkdir -p guest/{bin,dev,sys}
@@ -87,7 +91,7 @@ step_install() {
   install_bootloader
   make_guest
   apt-get install -qq --no-remove ./pvslice_*.deb
-  systemctl enable --now pvslice-exporter
+  systemctl enable --now pvslice-exporter pvslice-policy
   # An upgrade restarts the exporter.
   local exporter
   exporter=$(systemctl show -P MainPID pvslice-exporter)
@@ -106,6 +110,7 @@ step_use() {
   start_guest /usr/bin/qemu-system-x86_64 absent
   eventually moves ranked_yields_total
   [[ $(metric slice_grants_total) == 0 ]]
+  pvslice policy db1 spread=off --keep
   virsh destroy db1
 
   apt-get install -qq --no-remove ./pvslice-qemu.deb
@@ -123,6 +128,7 @@ step_use() {
   start_guest /usr/bin/qemu-system-x86_64-pvslice 1
   [[ $(pvslice domain show db1) == 'on (qemu:commandline)' ]]
   eventually moves slice_grants_total
+  eventually rule_is_in_force
   pvslice check --interval 1
 
   # Back, in the order of the guide's table.
