@@ -233,7 +233,6 @@ TEST_F(HostTest, KsmAndNumaBalancingAreJudgedByTheirFaults) {
 
 TEST_F(HostTest, SchedulersThatBypassGrantsMatterOnAPatchedHost) {
   Write("sys/kernel/sched_ext/state", "enabled\n");
-  Write("sys/fs/cgroup/cpu.stat", "core_sched.force_idle_usec 12\n");
   EXPECT_THAT(Checks(), IsEmpty());
   EXPECT_THAT(Feature("slice_extension"), HasSubstr("absent"));
   Write("sys/module/kvm/parameters/slice_ns", "50000\n");

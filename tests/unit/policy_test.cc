@@ -82,9 +82,8 @@ TEST_F(PolicyTest, SaysWhatMasksAChoice) {
                   "ranked_yield, wake_boost, co_start, spread.\n"));
 }
 
-TEST_F(PolicyTest, SchedExtMasksEverythingAndCoreSchedulingNothing) {
+TEST_F(PolicyTest, SchedExtMasksEverything) {
   Write("sys/kernel/sched_ext/state", "enabled\n");
-  Write("sys/fs/cgroup/cpu.stat", "core_sched.force_idle_usec 12\n");
   EXPECT_THAT(Checks(), testing::ElementsAre("sched-ext"));
   EXPECT_THAT(Policy({"db", "on"}).output,
               testing::AllOf(Not(HasSubstr(" on ")),

@@ -36,7 +36,6 @@ void ReadVm(const SystemFiles& files, SurveyedVm& vm) {
 
 Counters ReadHost(const SystemFiles& files) {
   Counters counters = files.NamedNumbers("proc/vmstat");
-  counters.merge(files.NamedNumbers(FindCgroupMounts(files).v2 + "/cpu.stat"));
   // "some avg10=0.00 avg60=0.00 avg300=0.00 total=0"
   const std::string pressure = files.Line("proc/pressure/memory");
   if (const auto words = Words(pressure); words.size() >= 5) {

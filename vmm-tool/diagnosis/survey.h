@@ -81,7 +81,7 @@ struct Survey {
   // start and the host's since boot.
   bool watched = false;
   double seconds = 0;  // That `counters` cover; zero if unknown.
-  Counters counters;   // Of /proc/vmstat, /proc/pressure and the root cgroup.
+  Counters counters;   // Of /proc/vmstat and /proc/pressure.
   Topology topology;
   std::string cpu_flags;
   std::vector<SurveyedVm> vms;

@@ -2,7 +2,6 @@
 #include "report/tables.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <set>
 #include <utility>
