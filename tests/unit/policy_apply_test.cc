@@ -91,6 +91,17 @@ TEST_F(LastingPolicy, ChoiceThatLeavesTheFileIsTakenBack) {
   EXPECT_EQ(Tuned(), "2800000 0");
 }
 
+TEST_F(LastingPolicy, KeepWarnsUnlessTheUnitRuns) {
+  const auto warning = [&] {
+    return Policy({"--default", "off", "--keep"}).error;
+  };
+  EXPECT_THAT(warning(), HasSubstr("enable --now pvslice-policy"));
+  Step();
+  EXPECT_EQ(warning(), "");
+  RestartUnit();  // It has ended, and not begun again.
+  EXPECT_THAT(warning(), HasSubstr("enable --now pvslice-policy"));
+}
+
 TEST_F(LastingPolicy, StockHostIsTunedAndToldWhatItLacks) {
   Remove("sys/module/kvm/parameters");
   WritePolicyFile(kDbIsOff);

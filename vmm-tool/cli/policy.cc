@@ -95,6 +95,12 @@ absl::Status SetVmPolicy(const PolicyFlags& flags, const Path& root,
   return applied.Save(root);
 }
 
+void WarnUnlessWatched(const Path& root) {
+  if (!host::PolicyIsUnwatched(root)) return;
+  std::cerr << "warning: nothing will apply this after a restart; run "
+               "`systemctl enable --now pvslice-policy`\n";
+}
+
 absl::StatusOr<int> ShowOrSetPolicy(const PolicyFlags& flags,
                                     const host::SystemFiles& files) {
   const Path& root = files.root();
@@ -133,6 +139,7 @@ absl::StatusOr<int> ShowOrSetPolicy(const PolicyFlags& flags,
   }
   listing.file = host::LoadPolicyFile(root);
   std::cout << (flags.json ? PoliciesAsJson(listing) : PoliciesAsText(listing));
+  if (flags.keep) WarnUnlessWatched(root);
   return 0;
 }
 
@@ -199,6 +206,7 @@ absl::StatusOr<int> StopPolicy(const Path& root) {
   RETURN_IF_ERROR(host::StopHost(root));
   std::cout << "Every mechanism is off and nothing is tuned, until `pvslice "
                "policy --resume`.\n";
+  WarnUnlessWatched(root);
   return 0;
 }
 

@@ -1,14 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "control/policy_watcher.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
+
 #include "base/printable.h"
 #include "base/status.h"
 #include "control/applied_policy.h"
 #include "control/back_end.h"
+#include "control/journal.h"
 #include "control/lease.h"
 #include "control/stop.h"
 
 namespace pvslice::host {
+namespace {
+
+Path PresenceFile(const Path& root) {
+  return root / kRunFolder / "watcher.lock";
+}
+
+}  // namespace
+
+bool PolicyIsUnwatched(const Path& root) {
+  if (!Exists(PresenceFile(root))) return true;
+  const absl::StatusOr<Fd> lock = Open(PresenceFile(root), O_RDONLY);
+  return lock.ok() && flock(lock->get(), LOCK_EX | LOCK_NB) == 0;
+}
 
 void PolicyWatcher::Complain(const std::string& line) {
   if (complaints_.insert(line).second) log_.push_back(Printable(line));
@@ -66,6 +83,10 @@ RunningVms PolicyWatcher::NewOrChanged(const RunningVms& all) {
 
 absl::StatusOr<std::vector<std::string>> PolicyWatcher::Step() {
   ASSIGN_OR_RETURN(const Fd lock, LockPolicies(files_.root()));
+  if (!presence_.valid()) {
+    ASSIGN_OR_RETURN(presence_, OpenLock(PresenceFile(files_.root())));
+    flock(presence_.get(), LOCK_SH);
+  }
   const bool was_stopped = std::exchange(stopped_, StopIsWanted(files_.root()));
   if (stopped_) KeepStopped();
   Complain(Lease::RecoverPolicy(files_.root()));

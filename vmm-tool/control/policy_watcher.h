@@ -17,6 +17,9 @@
 
 namespace pvslice::host {
 
+// Whether it is known that no process has a PolicyWatcher for this host.
+bool PolicyIsUnwatched(const Path& root);
+
 class PolicyWatcher {
  public:
   // Between steps. A new VM gets its policy at the next one.
@@ -42,6 +45,7 @@ class PolicyWatcher {
   void Complain(const absl::Status& status);
 
   const SystemFiles& files_;
+  Fd presence_;  // A shared lock, for PolicyIsUnwatched().
   VmScanner scanner_;
   std::optional<std::string> last_read_;
   std::optional<std::string> last_parsed_;
