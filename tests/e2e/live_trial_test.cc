@@ -15,12 +15,14 @@ namespace {
 using TrialInTheLab = ScratchTest;
 
 // In ms per second, over all blocks of each variant.
-std::map<std::string, double> WaitsInTrial(pid_t vm, const Path& out) {
+std::map<std::string, double> WaitsInTrial(pid_t vm, const Path& out,
+                                           bool alone) {
   const ProcessResult result =
       RunTool({"trial", absl::StrCat(vm), "--runs=2", "--time=100ms",
                "--warmup=10ms", "--out", out});
   EXPECT_EQ(result.exit_status, 0) << result.error;
-  std::cout << result.output;
+  EXPECT_EQ(result.output.find("hardly waited") != std::string::npos, alone)
+      << result.output;
   std::map<std::string, double> waits;
   const Results stored = ReadResults(out).value();
   EXPECT_TRUE(stored.header.emulated());
@@ -59,10 +61,10 @@ TEST_F(TrialInTheLab, GainsOnlyBesideAHogAndSurvivesSigkill) {
 
   ASSERT_OK(start(*guests[0], "wake"));
   std::map<std::string, double> alone =
-      WaitsInTrial(server, scratch() / "alone");
+      WaitsInTrial(server, scratch() / "alone", true);
   ASSERT_OK(start(*guests[1], "busy"));
   std::map<std::string, double> crowded =
-      WaitsInTrial(server, scratch() / "crowded");
+      WaitsInTrial(server, scratch() / "crowded", false);
   EXPECT_LT(crowded["on"], crowded["off"] / 2);
   EXPECT_LT(std::abs(alone["off"] - alone["on"]), crowded["off"] / 20);
 

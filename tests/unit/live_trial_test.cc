@@ -116,6 +116,8 @@ TEST_F(LiveTrialTest, StoresEachBlockUnderThePolicyThatItHad) {
       R"sh(echo hello; echo "{\"mask\": $(grep -x '[0-9]*' proc/200/sched_slice || echo -1)}")sh");
   ASSERT_EQ(result.exit_status, 0) << result.error;
   EXPECT_THAT(result.output, HasSubstr("With on, mask rose from 0 to 30"));
+  EXPECT_THAT(result.output,
+              HasSubstr("little to gain (4 of 8 samples, under off)"));
   EXPECT_EQ(Chosen(200), "6");
   EXPECT_EQ(Chosen(100), "");
   ASSERT_OK_AND_ASSIGN(const Results stored, ReadResults(out()));

@@ -69,6 +69,9 @@ class BlockRunner {
     RETURN_IF_ERROR(CheckRunning());
     RETURN_IF_ERROR(WithContext(probed.status(), "the probe"));
     RETURN_IF_ERROR(CheckUndisturbed(policy));
+    if (!on && meter_.HardlyWaited(sample.metrics))
+      sample.warnings.emplace_back(
+          "The VM hardly waited for a CPU, so there was little to gain.");
     sample.metrics.merge(probed->metrics);
     sample.output = std::move(probed->output);
     return sample;

@@ -84,6 +84,12 @@ class SchedstatMeter : public WaitMeter {
     return metrics;
   }
 
+  // For 1% of the time that it ran, which waking an idle CPU can cost.
+  bool HardlyWaited(
+      const std::map<std::string, double>& metrics) const override {
+    return metrics.at("vcpu_wait") / 1e3 <= 0.01 * metrics.at("cpus_used");
+  }
+
  private:
   // In ns, by thread: the VMM's main and I/O threads, and since Linux 6.4
   // vhost's.

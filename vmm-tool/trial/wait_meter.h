@@ -29,6 +29,10 @@ class WaitMeter {
 
   // The metrics of the time since Start(), which the caller has timed.
   virtual std::map<std::string, double> Stop(double seconds) = 0;
+
+  // Whether those metrics leave the mechanisms almost nothing to gain.
+  virtual bool HardlyWaited(
+      const std::map<std::string, double>& metrics) const = 0;
 };
 
 // The best that this host allows.
