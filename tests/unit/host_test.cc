@@ -233,12 +233,11 @@ TEST_F(HostTest, KsmAndNumaBalancingAreJudgedByTheirFaults) {
 
 TEST_F(HostTest, SchedulersThatBypassGrantsMatterOnAPatchedHost) {
   Write("sys/kernel/sched_ext/state", "enabled\n");
-  Write("sys/fs/cgroup/cpu.stat", "core_sched.force_idle_usec 12\n");
   EXPECT_THAT(Checks(), IsEmpty());
   EXPECT_THAT(Feature("slice_extension"), HasSubstr("absent"));
   Write("sys/module/kvm/parameters/slice_ns", "50000\n");
   Write("sys/module/kvm/parameters/ranked_yield", "N\n");
-  EXPECT_THAT(Checks(), ElementsAre("sched-ext", "core-scheduling"));
+  EXPECT_THAT(Checks(), ElementsAre("sched-ext"));
   EXPECT_EQ(Feature("slice_extension"), "on: kvm.slice_ns=50000");
   EXPECT_EQ(Feature("ranked_yield"), "off: kvm.ranked_yield=N");
 }

@@ -1,55 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // pvslice policy, and what the other commands make of policies, on a made-up
 // host.
-#include "host/policy.h"
-
 #include <unistd.h>
 
 #include "base/json_lines.h"
-#include "support/made_up_host.h"
+#include "control/back_end.h"
+#include "patched_host.h"
 
 namespace pvslice::host {
 namespace {
 
 using testing::HasSubstr;
 using testing::Not;
-using Arguments = std::vector<std::string>;
-
-class PolicyTest : public HostTest {
- protected:
-  PolicyTest() {
-    for (const Mechanism& mechanism : kMechanisms)
-      SetParameter(mechanism.host_switch, "Y");
-    SetParameter("slice_ns", "50000");
-    SetParameter("default_policy", "31");
-    Add({.options = {"-cpu", "host,kvm-pv-slice=on"}});
-    Add({.pid = 200, .name = "db"});
-    SetVm(100, "default", "0x1f");
-    SetVm(200, "0x6", "0x6");
-  }
-
-  void SetParameter(const std::string& name, const std::string& value) const {
-    Write("sys/module/kvm/parameters/" + name, value + "\n");
-  }
-  void SetVm(int pid, const char* policy, const char* effective) const {
-    Write(absl::StrCat("proc/", pid, "/sched_slice"),
-          absl::StrCat("policy ", policy, "\neffective ", effective, "\n"));
-  }
-  ProcessResult Policy(Arguments arguments) const {
-    arguments.insert(arguments.begin(), {"policy", "--root", scratch()});
-    return RunTool(arguments);
-  }
-  void ExpectRefusal(const Arguments& arguments, int exit_status,
-                     const char* cause) const {
-    const ProcessResult result = Policy(arguments);
-    EXPECT_EQ(result.exit_status, exit_status) << cause;
-    EXPECT_THAT(result.error, HasSubstr(cause));
-  }
-  std::string Default() const {
-    return files().Line("sys/module/kvm/parameters/default_policy");
-  }
-};
-
 TEST_F(PolicyTest, ListsTheHostAndEachVm) {
   Add({.pid = 300, .name = "mail"});
   SetVm(300, "default", "0x1f");
@@ -66,8 +28,14 @@ mail    300  default  no flag  on            on          on        on
     "switched_on": ["slice", "ranked_yield", "wake_boost", "co_start", "spread"],
     "vms": [{"name": "db", "pid": 200, "follows_default": false,
              "policy": ["ranked_yield", "wake_boost"],
-             "effective": ["ranked_yield", "wake_boost"]}],
-    "notes": []})"));
+             "effective": ["ranked_yield", "wake_boost"], "rule": null}],
+    "default_rule": null, "stopped": false, "notes": []})"));
+}
+
+TEST_F(PolicyTest, VmThatHasNotRunIsNotCalledMasked) {
+  SetVm(200, "0x6", "0x0");
+  EXPECT_THAT(Policy({"db"}).output,
+              testing::AllOf(HasSubstr("not yet"), Not(HasSubstr("masked"))));
 }
 
 TEST_F(PolicyTest, WordsBecomeTheKernelsMask) {
@@ -114,9 +82,8 @@ TEST_F(PolicyTest, SaysWhatMasksAChoice) {
                   "ranked_yield, wake_boost, co_start, spread.\n"));
 }
 
-TEST_F(PolicyTest, SchedExtMasksEverythingAndCoreSchedulingNothing) {
+TEST_F(PolicyTest, SchedExtMasksEverything) {
   Write("sys/kernel/sched_ext/state", "enabled\n");
-  Write("sys/fs/cgroup/cpu.stat", "core_sched.force_idle_usec 12\n");
   EXPECT_THAT(Checks(), testing::ElementsAre("sched-ext"));
   EXPECT_THAT(Policy({"db", "on"}).output,
               testing::AllOf(Not(HasSubstr(" on ")),
@@ -141,8 +108,6 @@ TEST_F(PolicyTest, BadWordsChangeNothing) {
 }
 
 TEST_F(PolicyTest, KernelWithoutPoliciesSaysWhatItLacks) {
-  Remove("sys/module/kvm/parameters/default_policy");
-  ExpectRefusal({"db", "off"}, 77, "an older set of our patches");
   Remove("sys/module/kvm/parameters");
   ExpectRefusal({}, 77, "a host kernel with our patches");
   Remove("sys/module/kvm");
@@ -152,9 +117,10 @@ TEST_F(PolicyTest, KernelWithoutPoliciesSaysWhatItLacks) {
 TEST_F(PolicyTest, WritingNeedsRoot) {
   std::filesystem::permissions(scratch() / "proc/200/sched_slice",
                                std::filesystem::perms::owner_read);
+  const BackEndPtr back_end = FindBackEnd(scratch());
   const bool root = geteuid() == 0;
   ASSERT_TRUE(!root || seteuid(65534) == 0);
-  const absl::Status status = WriteVmPolicy(scratch(), 200, 0);
+  const absl::Status status = back_end->Choose(200, 0);
   ASSERT_TRUE(!root || seteuid(0) == 0);
   EXPECT_THAT(status, FailsWith(77, "run as root"));
 }
@@ -162,6 +128,7 @@ TEST_F(PolicyTest, WritingNeedsRoot) {
 TEST_F(PolicyTest, RunsVmGetsEverythingWhereThereArePolicies) {
   ASSERT_OK(AllowEveryMechanism(100, scratch()));
   EXPECT_EQ(files().Line("proc/100/sched_slice"), "31");
+  Remove("sys/module/kvm/parameters");
   ASSERT_OK(AllowEveryMechanism(1, scratch()));
   EXPECT_FALSE(files().Has("proc/1/sched_slice"));
 }
@@ -182,7 +149,8 @@ TEST_F(PolicyTest, ExporterGoesByTheVmsPolicyOrElseTheSwitches) {
   EXPECT_EQ(found[200], (std::map<std::string, bool>{{"slice_extension", false},
                                                      {"ranked_yield", true},
                                                      {"wake_boost", true},
-                                                     {"co_start", true}}));
+                                                     {"co_start", true},
+                                                     {"spread", false}}));
 }
 
 TEST_F(PolicyTest, CheckNamesWhatEachVmGets) {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // From what a trial observed to the metrics of its sample.
+#include "base/printed_metrics.h"
 #include "experiment/metrics.h"
 #include "harness/repeated.h"
 #include "support/plans.h"
@@ -68,8 +69,6 @@ TEST(Metrics, UserLocksAreCountedAtBothLevelsUnderOurOwnNames) {
   Observation seen = Observed();
   seen.guests[0].result.metrics = {
       {"guest_holder_preemptions", 12}, {"throughput", 1e9}, {"invented", 1}};
-  EXPECT_THAT(SampleOf(seen, "workload='user-locks'", "full"),
-              FailsWith(1, "needs newer patches"));
   seen.counters["user_holder_preemptions"] = 6;
   ASSERT_OK_AND_ASSIGN(const Sample sample,
                        SampleOf(seen, "workload='user-locks'", "full"));

@@ -8,6 +8,7 @@
 #include "base/status.h"
 #include "experiment/guests.h"
 #include "results/metric.h"
+#include "results/own_metric.h"
 
 namespace pvslice {
 namespace {
@@ -18,11 +19,6 @@ constexpr std::array<std::pair<const char*, double>, 4> kQuantiles = {
      {"latency_p99", 0.99},
      {"latency_p999", 0.999},
      {"longest_stall", 1}}};
-
-bool IsLatency(const std::string& name) {
-  return std::ranges::any_of(
-      kQuantiles, [&](const auto& one) { return name == one.first; });
-}
 
 void AddLatencies(const Histogram& latency, Sample* sample) {
   if (latency.count() == 0) return;
@@ -35,12 +31,8 @@ void AddLatencies(const Histogram& latency, Sample* sample) {
 
 absl::Status AddOwnMetrics(const std::map<std::string, double>& own,
                            Sample* sample) {
-  if (own.size() > kMostOwnMetrics)
-    return Failed("the command printed more than the limit of ",
-                  kMostOwnMetrics, " metrics");
+  RETURN_IF_ERROR(CheckOwnMetrics(own));
   for (const auto& [name, value] : own) {
-    if (const absl::Status status = CheckOwnMetric(name); !status.ok())
-      return Failed(status.message());
     if (!IsLatency(name)) continue;
     // Ours are of whole runs of the command, and must not pass for more of
     // theirs.
@@ -121,14 +113,9 @@ void AddNeighbours(const Case& of, int host_cpus, const Observation& seen,
   }
 }
 
-absl::Status AddHolderPreemptions(const Variant& variant,
-                                  absl::Duration cpu_time, Sample* sample) {
+void AddHolderPreemptions(const Variant& variant, absl::Duration cpu_time,
+                          Sample* sample) {
   const bool user_locks = sample->metrics.contains("guest_holder_preemptions");
-  if (user_locks && variant.pv_guest &&
-      !sample->counters.contains("user_holder_preemptions"))
-    return Failed(
-        "the host's kernel does not read the requests of guests' threads; it "
-        "needs newer patches");
   for (const auto& [name, wanted] : {std::pair{"holder_preemptions", true},
                                      {"user_holder_preemptions", user_locks}}) {
     if (!variant.pv_guest) {
@@ -139,20 +126,9 @@ absl::Status AddHolderPreemptions(const Variant& variant,
                               absl::ToDoubleSeconds(cpu_time);
     }
   }
-  return absl::OkStatus();
 }
 
 }  // namespace
-
-absl::Status CheckOwnMetric(const std::string& name) {
-  if (name.empty() || name.size() > 100)
-    return BadInput("a metric's name must have 1 to 100 bytes");
-  if (!IsCatalogued(name) || IsLatency(name) || name == kThroughput ||
-      name == kOfferedRate)
-    return absl::OkStatus();
-  return BadInput("pvslice measures \"", name,
-                  "\" itself; give your metric another name");
-}
 
 absl::StatusOr<Sample> MakeSample(const Experiment& experiment, const Case& of,
                                   const Variant& variant,
@@ -195,7 +171,7 @@ absl::StatusOr<Sample> MakeSample(const Experiment& experiment, const Case& of,
   AddNeighbours(of, experiment.host_cpus, seen, &sample);
   if (seen.profile) metrics.merge(TimeSplit(*seen.profile));
   metrics.merge(TailSplit(seen.slow_requests));
-  RETURN_IF_ERROR(AddHolderPreemptions(variant, reports.cpu_time, &sample));
+  AddHolderPreemptions(variant, reports.cpu_time, &sample);
   std::erase_if(metrics,
                 [](const auto& one) { return !std::isfinite(one.second); });
   return sample;

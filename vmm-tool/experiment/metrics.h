@@ -8,10 +8,10 @@
 
 #include "base/counters.h"
 #include "experiment/experiment.h"
-#include "experiment/profile.h"
 #include "experiment/realtime_probe.h"
-#include "experiment/request_path.h"
 #include "experiment/variant.h"
+#include "tracing/profile.h"
+#include "tracing/request_path.h"
 
 namespace pvslice {
 
@@ -33,11 +33,6 @@ struct Observation {
   Histogram host_wakeups;  // How late each was, with `host_process`.
   int boot = 0;            // The first guest's; see Guest.
 };
-
-inline constexpr size_t kMostOwnMetrics = 64;
-
-// An error unless a user's program may report a metric of this name.
-absl::Status CheckOwnMetric(const std::string& name);
 
 // Out of range if a measured guest finished no operation.
 absl::StatusOr<Sample> MakeSample(const Experiment& experiment, const Case& of,

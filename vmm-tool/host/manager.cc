@@ -11,6 +11,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
+#include "base/command_line.h"
 #include "base/file.h"
 #include "base/printable.h"
 #include "host/system_files.h"
@@ -184,15 +185,6 @@ Identity IdentifyQemu(const std::vector<std::string>& argv,
   return {Manager::kNone, name, name};
 }
 
-std::string ShellWord(const std::string& text) {
-  const bool plain = std::ranges::all_of(text, [](char c) {
-    return absl::ascii_isalnum(c) || absl::StrContains("_-./@:", c);
-  });
-  return plain ? text
-               : absl::StrCat("'", absl::StrReplaceAll(text, {{"'", "'\\''"}}),
-                              "'");
-}
-
 // A word that no command can take for an option, and that is printed as it is.
 std::string Argument(const std::string& text, const char* otherwise) {
   return text.empty() || text.starts_with('-') || Printable(text) != text
@@ -267,6 +259,14 @@ std::string PodOf(const std::string& cgroup) {
 
 std::string ManagerName(Manager manager) {
   return kManagerTerms[static_cast<size_t>(manager)].name;
+}
+
+std::vector<std::string> ManagerNames() {
+  std::vector<std::string> names;
+  for (const ManagerTerms& terms : kManagerTerms) {
+    if (*terms.name != '\0') names.emplace_back(terms.name);
+  }
+  return names;
 }
 
 std::string HowTo(Change change, const std::vector<const Identity*>& vms) {
