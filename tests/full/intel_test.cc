@@ -75,7 +75,7 @@ class IntelSelftests : public SeriesTest {
 };
 
 TEST_P(IntelSelftests, RankedYield) {
-  MOVE_TO_LAB("--intel", "--cpus", "2", "--linux", GetParam());
+  MOVE_TO_LAB("--intel", "--linux", GetParam());
   ExpectPass("ranked_yield_test");
 }
 
@@ -92,10 +92,8 @@ TEST_P(IntelSelftests, SliceExtension) {
 
 TEST_P(IntelSelftests, WakeBoostAndCoStart) {
   MOVE_TO_LAB("--intel", "--cpus", "3", "--linux", GetParam());
-  EndTurnsOnTime();
-  // Two cases need a VM's share of the whole host, which 6.12 does not compare.
-  ExpectPass("wake_boost_test",
-             /*skips=*/GetParam() == kLinuxSeries[0] ? 0 : 2);
+  ExpectPass("wake_boost_test");
+  ExpectPass("co_start_test");
 }
 
 INSTANTIATE_FOR_EACH_SERIES(IntelSelftests);

@@ -342,9 +342,12 @@ void __slice_arrive(struct rq *rq, struct task_struct *p)
 
 	/* Near its limit, it is left to the fair class until it has kept the pace. */
 	until = p->slice.woken ? slice_paced_until(p) : 0;
-	if (!until || until <= ktime_get())
+	if (!until || until <= ktime_get()) {
 		resched_curr(rq);
-	else if (!sr->due || until < sr->due)
+		return;
+	}
+	slice_refuse(p);
+	if (!sr->due || until < sr->due)
 		slice_set_timer(sr, until);
 }
 

@@ -148,6 +148,14 @@ static bool slice_has_cookie(struct task_struct *p)
 #endif
 }
 
+/* @p has to wait.  If it has just woken, that is counted once. */
+static void slice_refuse(struct task_struct *p)
+{
+	if (p->slice.woken && !p->slice.refused && (slice_policy(p) & SCHED_SLICE_WAKE_BOOST))
+		slice_event(p, SCHED_SLICE_BOOST_REFUSED);
+	p->slice.refused = true;
+}
+
 /* Notes, for each thread of a VM, what follows if task @chosen runs to the turn's end. */
 static void slice_note_choice(struct rq *rq, struct slice_line *line, int chosen)
 {
@@ -172,12 +180,8 @@ static void slice_note_choice(struct rq *rq, struct slice_line *line, int chosen
 			continue;
 
 		slice_vote(rq, p, rule_ends_ahead(t, runs, share, turn->ends - turn->now, turn->ns));
-		if (!runs && p->slice.woken && !p->slice.refused &&
-		    (!admitted || line->facts[chosen].vm != t->vm)) {
-			p->slice.refused = true;
-			if (slice_policy(p) & SCHED_SLICE_WAKE_BOOST)
-				slice_event(p, SCHED_SLICE_BOOST_REFUSED);
-		}
+		if (!runs && (!admitted || line->facts[chosen].vm != t->vm))
+			slice_refuse(p);
 	}
 }
 

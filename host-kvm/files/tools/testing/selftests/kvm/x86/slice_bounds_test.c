@@ -174,10 +174,13 @@ static void test_sleeping_sheds_no_debt(void)
 /* vCPU 1 goes back and forth between the second and third CPUs, which each have a hog. */
 static void test_migrating_sheds_no_debt(void)
 {
+	cpu_set_t first = nth_cpu(0);
 	s64 hogs, start;
 	struct slice_vm t;
 	int hop;
 
+	/* Tasks that come and go shift the others' lags, on a stock kernel too. */
+	sched_setaffinity(0, sizeof(first), &first);
 	start_hostile(&t, 2, GREEDY);
 	start_on(&t, 2, run_hog, NULL);
 
