@@ -55,13 +55,11 @@ TEST_P(Selftests, RankedYield) {
 
 TEST_P(Selftests, Policy) {
   MOVE_TO_LAB("--cpus", "2", "--linux", GetParam());
-  EndTurnsOnTime();
   Passed({"slice_policy_test"});
 }
 
 TEST_P(Selftests, CoreScheduling) {
   MOVE_TO_LAB("--cpus", "4", "--smt", "--linux", GetParam());
-  EndTurnsOnTime();
   Passed({"slice_core_test"});
 
   ASSERT_OK(WriteFile("/sys/module/kvm/parameters/wake_boost", "N"));

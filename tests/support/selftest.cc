@@ -31,9 +31,4 @@ void ExpectPassBut(const std::string& program, int skips) {
                                  "fail:0 xfail:0 xpass:0 skip:", skips, " ")));
 }
 
-void EndTurnsOnTime() {
-  EXPECT_EQ(WriteFile("/sys/kernel/debug/sched/features", "HRTICK"),
-            absl::OkStatus());
-}
-
 }  // namespace pvslice

@@ -35,10 +35,6 @@ std::string Passed(const std::vector<std::string>& argv);
 // One of our KVM selftests must skip just that many cases, and pass the rest.
 void ExpectPassBut(const std::string& program, int skips);
 
-// Turns on HRTICK, as 7.3 has it. A turn that lasts until the tick can take a
-// busy vCPU past its limit, and it is then refused for as long as that repeats.
-void EndTurnsOnTime();
-
 }  // namespace pvslice
 
 #endif  // PVSLICE_TESTS_SUPPORT_SELFTEST_H_

@@ -151,6 +151,24 @@ static enum sched_slice_borrow borrow_queued(struct task_struct *p, u64 ns, unsi
 }
 
 /**
+ * sched_slice_may_borrow - should the current task ask for those that it waits for?
+ *
+ * Not if it is near its CPU limit, which a waiter that keeps its CPU would spend.
+ */
+bool sched_slice_may_borrow(void)
+{
+	ktime_t until;
+
+	if (!(slice_policy(current) & SCHED_SLICE_YIELD))
+		return false;
+
+	guard(rcu)();
+	until = slice_paced_until(current);
+	return !until || until <= ktime_get() + sysctl_sched_base_slice;
+}
+EXPORT_SYMBOL_FOR_KVM(sched_slice_may_borrow);
+
+/**
  * sched_slice_borrow - ask for a task that the caller is waiting for to be run
  * @p: the task, on any CPU and in any cgroup
  * @ns: for how long

@@ -61,6 +61,7 @@ static struct task_struct *core_grantee(struct rq *rq, struct task_struct *p,
 	struct task_struct *curr = slice_donor(rq);
 	bool preempted = p != curr || curr->core_cookie != best->core_cookie;
 
+	/* A gap is twice a lead, so this is the limit that grants have within one CPU. */
 	if (preempted && curr->sched_class == &fair_sched_class && task_rq(rival) != rq)
 		preempted = slice_core_gap(curr, rival, forced_idle) <= 4 * (s64)slice_look(rq)->ns;
 	return slice_grant_keeps_cpu(rq, preempted) ? curr : NULL;

@@ -34,8 +34,9 @@ static bool slice_barred(struct rq *rq, struct task_struct *p)
 
 	if (!slice_may_pass(p))
 		return true;
-	/* It has no past to judge by, and may well end without giving its lead back. */
-	if (!slice_ruled(p) && turn->now - p->start_time < (u64)turn->ns * RULE_MEMORY)
+	/* A new task that has not yet slept may well end without giving its lead back. */
+	if (!slice_ruled(p) && !p->slice.woke_at &&
+	    turn->now - p->start_time < (u64)turn->ns * RULE_MEMORY)
 		return true;
 	if (mechanisms & SCHED_SLICE_CO_START)
 		return !boosts && p->slice.woken && p->slice.woke_in == turn->number;

@@ -34,6 +34,8 @@
 #define RULE_PACE(quota)	((quota) - (quota) / 4)
 /* which may be saved up for this long.  Together they stay below the limit. */
 #define RULE_BURST(period)	((period) / 8)
+/* A thread passes a sibling that wants this many times as much. */
+#define RULE_SIBLING_RATIO	2
 /* A pick compares no more tasks than this. */
 #define RULE_MAX_TASKS		16
 
@@ -114,7 +116,7 @@ static inline bool rule_ends_ahead(const struct rule_task *t, bool runs, u32 sha
  */
 static inline bool rule_sibling_before(const struct rule_task *a, const struct rule_task *b)
 {
-	if (2 * a->wants < b->wants || 2 * b->wants < a->wants)
+	if (RULE_SIBLING_RATIO * a->wants < b->wants || RULE_SIBLING_RATIO * b->wants < a->wants)
 		return a->wants < b->wants;
 	if (a->running != b->running)
 		return a->running;

@@ -299,7 +299,7 @@ void __kvm_yield_exit_done(struct kvm_vcpu *me)
 	slice->wait = 0;
 	slice->named = 0;
 
-	if (!kvm_slice_gets(SCHED_SLICE_YIELD) || (!y.wait && !halted_and_may_be_waiting(me)))
+	if ((!y.wait && !halted_and_may_be_waiting(me)) || !sched_slice_may_borrow())
 		return;
 
 	/* Or steal time's preempted flag and PV TLB flush would miss the switch. */
@@ -328,7 +328,7 @@ void __kvm_yield_exit_done(struct kvm_vcpu *me)
  */
 bool kvm_yield_hypercall(struct kvm_vcpu *vcpu, unsigned long apic_id, bool waiting)
 {
-	if (!kvm_slice_gets(SCHED_SLICE_YIELD))
+	if (!sched_slice_may_borrow())
 		return false;
 
 	if (waiting) {
@@ -343,7 +343,7 @@ bool kvm_arch_vcpu_on_spin(struct kvm_vcpu *vcpu, bool in_kernel)
 	vcpu->stat.pause_exits++;
 	vcpu->arch.slice.had_cause = false;
 
-	if (!kvm_slice_gets(SCHED_SLICE_YIELD))
+	if (!sched_slice_may_borrow())
 		return false;
 
 	vcpu->arch.slice.wait |= in_kernel ? KVM_WAIT_IN_KERNEL : KVM_WAIT_IN_USER;

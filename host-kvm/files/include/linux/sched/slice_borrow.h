@@ -25,6 +25,7 @@ enum sched_slice_borrow {
 	SCHED_BORROW_ACCEPTED,
 };
 
+bool sched_slice_may_borrow(void);
 enum sched_slice_borrow sched_slice_borrow(struct task_struct *p, u64 ns, unsigned int flags);
 
 #endif /* _LINUX_SCHED_SLICE_BORROW_H */
