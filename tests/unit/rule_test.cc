@@ -158,6 +158,17 @@ TEST(Rule, VmNearItsLimitNeitherPassesNorIsPassedByABusyOne) {
   EXPECT_EQ(Choose({limited, other}), 1);
 }
 
+TEST(Rule, HeldTaskRunsOnlyIfNoOtherCan) {
+  rule_task held = WithUse(Busy(1, 4), 0);
+  held.near_limit = held.held = true;
+  rule_task far_ahead = Busy(2, 4);
+  far_ahead.lead = 10 * s64{kTurn};
+  EXPECT_EQ(Choose({held, far_ahead}), 1);
+  EXPECT_EQ(Choose({held, far_ahead, Busy(3, 4)}), 2);
+  far_ahead.held = true;
+  EXPECT_EQ(Choose({held, far_ahead}), 0);
+}
+
 TEST(Rule, LightThreadPassesItsSiblingButABusyOneWaitsForTheNextTurn) {
   rule_task running = WithUse(Busy(1, 2), kFull);
   rule_task sibling = running;
@@ -245,7 +256,7 @@ TEST(Rule, WakeUpsThatKeepThePaceNeverReachTheLimit) {
     for (s64 now = start; now < start + period; now = std::max(now, until)) {
       now += burst;
       used += burst;
-      until = rule_pace(until, now, burst, quota, period);
+      until = rule_pace(until, now, burst, RULE_PACE(quota), period);
     }
     RC_ASSERT(used < quota);
     RC_ASSERT(used >= quota / 2);

@@ -54,6 +54,20 @@ static bool slice_near_limit(struct rq *rq, struct task_struct *p)
 	return until > turn->now + (p->slice.woken ? 0 : turn->ns);
 }
 
+static bool slice_held(struct rq *rq, struct task_struct *p)
+{
+	const struct slice_turn *turn = &slice_rq_of(rq)->turn;
+	ktime_t until;
+
+	if (!p->slice.woken || p->slice.woke_in != turn->number || !slice_ruled(p))
+		return slice_out_of_quota(p);
+
+	until = slice_limited_until(p, true);
+	if (until > turn->now)
+		slice_pick_by(rq, until);
+	return until > turn->now || slice_out_of_quota(p);
+}
+
 static struct rule_task slice_describe(struct rq *rq, struct task_struct *p)
 {
 	struct sched_slice_group *group = slice_group(p);
@@ -66,6 +80,7 @@ static struct rule_task slice_describe(struct rq *rq, struct task_struct *p)
 		.admitted = p->slice.admitted_in == turn,
 		.barred = slice_barred(rq, p),
 		.near_limit = slice_near_limit(rq, p),
+		.held = slice_held(rq, p),
 		.running = p == slice_donor(rq) && sr->ran_in == turn,
 	};
 

@@ -54,6 +54,7 @@
  * @admitted: it has been admitted to this turn before
  * @barred: it may not pass another task
  * @near_limit: it has not kept the pace of its CPU limit
+ * @held: it has just woken, and has not kept to the limit itself; or it is throttled
  * @running: it has the CPU, and has had it in this turn
  */
 struct rule_task {
@@ -66,6 +67,7 @@ struct rule_task {
 	bool	admitted;
 	bool	barred;
 	bool	near_limit;
+	bool	held;
 	bool	running;
 };
 
@@ -148,20 +150,32 @@ static inline bool rule_light(const struct rule_task *t)
 	return t->wants < RULE_ONE / RULE_LENT_WEIGHT;
 }
 
+/* The fair class's choice, which is the first task, or whom it would choose if that is held. */
+static inline int rule_fair_choice(const struct rule_task *tasks, int n)
+{
+	int fair = 0;
+
+	for (int i = 1; i < n && tasks[0].held; i++) {
+		if (!tasks[i].held && (!fair || tasks[i].lead < tasks[fair].lead))
+			fair = i;
+	}
+	return fair;
+}
+
 /*
- * Which of @n tasks runs?  The first is the fair class's choice.  Only a light task
- * passes it if it is near its limit, where turns would make it spend that faster, or
- * if it is owed @max_owed, which is all that the fair class remembers.
+ * Which of @n tasks runs?  Only a light task passes the fair class's choice if that
+ * is near its limit, which turns would make it spend faster, or if it is owed
+ * @max_owed, which is all that the fair class remembers.
  */
 static inline int rule_choose(const struct rule_task *tasks, int n, u32 turn_ns, s64 max_owed)
 {
-	bool firm = tasks[0].near_limit || -tasks[0].lead >= max_owed, rivals = false;
-	int best = 0;
+	int best = rule_fair_choice(tasks, n);
+	const struct rule_task *fair = &tasks[best];
+	bool firm = fair->near_limit || -fair->lead >= max_owed, rivals = false;
 
 	for (int i = 1; i < n; i++) {
 		rivals |= tasks[i].vm != tasks[0].vm;
-		if (rule_may_pass(&tasks[i], &tasks[0], turn_ns) &&
-		    (!firm || rule_light(&tasks[i])) &&
+		if (rule_may_pass(&tasks[i], fair, turn_ns) && (!firm || rule_light(&tasks[i])) &&
 		    rule_before(&tasks[i], &tasks[best]))
 			best = i;
 	}
@@ -194,9 +208,9 @@ static inline bool rule_lends(const struct rule_task *tasks, int n, int i, u32 s
 
 /*
  * A server that is run at once answers requests one by one, for several times
- * the CPU time that it needs for a batch.  So under a limit of @quota in each
- * @period, wake-ups wait until the time that this returns.  @until is its last
- * result, and @ns the CPU time that has been used since.
+ * the CPU time that it needs for a batch.  Returns when its cgroup will be back to
+ * using @quota in each @period.  @until is the last result, and @ns the CPU time
+ * that has been used since.
  */
 static inline s64 rule_pace(s64 until, s64 now, u64 ns, u64 quota, u64 period)
 {
@@ -204,7 +218,7 @@ static inline s64 rule_pace(s64 until, s64 now, u64 ns, u64 quota, u64 period)
 
 	if (until < earliest)
 		until = earliest;
-	until += (s64)div64_u64((ns < period ? ns : period) * period, RULE_PACE(quota));
+	until += (s64)div64_u64((ns < period ? ns : period) * period, quota);
 	return until < latest ? until : latest;
 }
 

@@ -122,30 +122,36 @@ void __slice_tick(struct rq *rq)
 
 #ifdef CONFIG_CFS_BANDWIDTH
 
+static void slice_add_pace(atomic64_t *until, ktime_t now, u64 ns, u64 quota, u64 period)
+{
+	s64 old = atomic64_read(until);
+
+	while (!atomic64_try_cmpxchg(until, &old, rule_pace(old, now, ns, quota, period)))
+		cpu_relax();
+}
+
 /* The tasks of @cfs_rq, whose cgroup has a limit, have run for @ns. */
 void __slice_pace(struct cfs_rq *cfs_rq, u64 ns)
 {
 	struct cfs_bandwidth *cfs_b = tg_cfs_bandwidth(cfs_rq->tg);
 	u64 quota, period;
-	s64 until, now;
+	ktime_t now;
 
-	cfs_rq->slice_unpaced += ns;
-	if (cfs_rq->slice_unpaced < sysctl_sched_base_slice / USE_BATCHES)
+	ns += cfs_rq->slice_unpaced;
+	cfs_rq->slice_unpaced = ns;
+	if (ns < sysctl_sched_base_slice / USE_BATCHES)
 		return;
 
-	quota = data_race(cfs_b->quota);
+	quota = data_race(cfs_b->quota) ?: 1;
 	period = data_race(cfs_b->period);
-	until = atomic64_read(&cfs_b->slice_paced_until);
 	now = ktime_get();
-
-	/* If another CPU gets in first, this batch goes with the next. */
-	if (quota && atomic64_try_cmpxchg(&cfs_b->slice_paced_until, &until,
-					  rule_pace(until, now, cfs_rq->slice_unpaced, quota, period)))
-		cfs_rq->slice_unpaced = 0;
+	slice_add_pace(&cfs_b->slice_paced_until, now, ns, RULE_PACE(quota), period);
+	slice_add_pace(&cfs_b->slice_held_until, now, ns, quota, period);
+	cfs_rq->slice_unpaced = 0;
 }
 
-/* Until when @p is too near a limit, at any level, to preempt as it wakes. */
-static ktime_t slice_paced_until(struct task_struct *p)
+/* Until when a cgroup above @p is beyond its pace, or beyond its @whole limit. */
+static ktime_t slice_limited_until(struct task_struct *p, bool whole)
 {
 	struct task_group *tg;
 	ktime_t until = 0;
@@ -153,13 +159,22 @@ static ktime_t slice_paced_until(struct task_struct *p)
 	if (!cfs_bandwidth_used())
 		return 0;
 
-	for (tg = task_group(p); tg; tg = tg->parent)
-		until = max(until, atomic64_read(&tg_cfs_bandwidth(tg)->slice_paced_until));
+	for (tg = task_group(p); tg; tg = tg->parent) {
+		struct cfs_bandwidth *cfs_b = tg_cfs_bandwidth(tg);
+
+		until = max(until, atomic64_read(whole ? &cfs_b->slice_held_until :
+							 &cfs_b->slice_paced_until));
+	}
 	return until;
 }
 
 #else
 
-static ktime_t slice_paced_until(struct task_struct *p) { return 0; }
+static ktime_t slice_limited_until(struct task_struct *p, bool whole) { return 0; }
 
 #endif /* CONFIG_CFS_BANDWIDTH */
+
+static ktime_t slice_paced_until(struct task_struct *p)
+{
+	return slice_limited_until(p, false);
+}

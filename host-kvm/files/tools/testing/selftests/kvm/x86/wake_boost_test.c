@@ -168,33 +168,33 @@ static void test_host_task_wakes_on_time(void)
 	end_parties(vms, ARRAY_SIZE(vms));
 }
 
-static long throttled_periods(const char *cgroup)
+static long throttled_us(const char *cgroup)
 {
 	char text[PATH_MAX];
-	long periods = -1;
+	long us = -1;
 	FILE *stat;
 
 	snprintf(text, sizeof(text), "%s/cpu.stat", cgroup);
 	stat = fopen(text, "r");
 	while (stat && fgets(text, sizeof(text), stat))
-		sscanf(text, "nr_throttled %ld", &periods);
-	TEST_ASSERT(periods >= 0, "%s has no count of throttled periods", cgroup);
+		sscanf(text, "throttled_usec %ld", &us);
+	TEST_ASSERT(us >= 0, "%s has no throttled time", cgroup);
 	fclose(stat);
-	return periods;
+	return us;
 }
 
 /*
  * Interrupts that arrive while the vCPU waits are answered as one.  Answered one by
  * one they would take twice its limit, and the neighbour leaves it that much.
  */
-static void test_server_near_its_limit_is_not_throttled(void)
+static void test_server_near_its_limit_is_slowed_evenly(void)
 {
 	pid_t neighbour = start_party(0, (struct party){ "1" });
 	const char *cgroup = join_party(1, 0, false);
 	cpu_set_t first = nth_cpu(0);
 	struct slice_vm t;
 	s64 cost_ns;
-	long before;
+	long stopped;
 
 	start_guest(&t, guest_halts, run_vcpu);
 	write_guest_global(t.vm, answer_work, 200);
@@ -208,13 +208,13 @@ static void test_server_near_its_limit_is_not_throttled(void)
 	cost_ns = (cost_ns + cpu_time_ns(t.threads[0])) / 10;
 
 	write_file(cgroup, "cpu.max", "22000 100000");
-	before = throttled_periods(cgroup);
+	stopped = -throttled_us(cgroup);
 	for (s64 end = now_ns() + MEASURE_US * 1000LL; now_ns() < end;) {
 		interrupt(&t);
 		usleep(cost_ns * 9 / 4 / 1000);
 	}
-	TEST_ASSERT(throttled_periods(cgroup) == before, "It was throttled in %ld periods",
-		    throttled_periods(cgroup) - before);
+	stopped += throttled_us(cgroup);
+	TEST_ASSERT(stopped < MEASURE_US / 10, "It was throttled for %ld us", stopped);
 	TEST_ASSERT(vcpu_get_stat(t.vcpus[0], wake_boosts_refused), "No refusal was counted");
 	finish_guest(&t);
 	end_parties(&neighbour, 1);
@@ -227,7 +227,7 @@ static const struct slice_case cases[] = {
 	{ "io_thread_leaves_a_vcpus_cpu", test_io_thread_leaves_a_vcpus_cpu },
 	{ "neighbours_turn_gives_way", test_neighbours_turn_gives_way },
 	{ "host_task_wakes_on_time", test_host_task_wakes_on_time },
-	{ "server_near_its_limit_is_not_throttled", test_server_near_its_limit_is_not_throttled },
+	{ "server_near_its_limit_is_slowed_evenly", test_server_near_its_limit_is_slowed_evenly },
 };
 
 int main(int argc, char **argv)
