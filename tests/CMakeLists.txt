@@ -25,7 +25,7 @@ function(add_tests program label filter)
 endfunction()
 
 # These need Linux 6.12 or libvirt, whose builds do not fit into CI's hour.
-set(need_long_builds "*/6_12:UserSlice.*Older*:RealLibvirt.*")
+set(need_long_builds "Linux/Selftests.*/6_12:UserSlice.*Older*:RealLibvirt.*")
 # These run the lab in parallel mode, whose clocks go on while it waits for a core.
 set(need_two_cores "ParallelLab.*:Soak.*")
 
@@ -37,15 +37,10 @@ foreach(suite unit queue e2e full)
     target_link_libraries(${suite}_tests ${libraries} pvslice_agent test_support
       GTest::gmock_main ${RAPIDCHECK} ${CMARK})
     add_dependencies(${suite}_tests pvslice)
-    if(suite STREQUAL e2e)
-      add_tests(e2e_tests e2e "*-${need_long_builds}:${need_two_cores}")
-      add_tests(e2e_tests full ${need_long_builds})
-    else()
-      add_tests(${suite}_tests ${suite} "*-${need_two_cores}")
-    endif()
-    if(suite MATCHES "e2e|full")
-      add_tests(${suite}_tests ${suite} ${need_two_cores} PROCESSORS 2)
-    endif()
+    # Every test matches one of these, whichever folder it is in.
+    add_tests(${suite}_tests ${suite} "*-${need_long_builds}:${need_two_cores}")
+    add_tests(${suite}_tests full ${need_long_builds})
+    add_tests(${suite}_tests ${suite} ${need_two_cores} PROCESSORS 2)
   endif()
 endforeach()
 

@@ -35,8 +35,8 @@ TEST_F(RealLibvirt, OnlyADomainWithTheElementShowsGrants) {
               {0}, scratch(), absl::Seconds(30));
   ASSERT_OK_AND_ASSIGN(
       const std::vector<Guest*> guests,
-      fleet.Muster({{.cpus = 2, .memory_mib = 128, .pv_slice = true},
-                    {.seat = 1, .cpus = 2, .memory_mib = 128}}));
+      fleet.RunOnly({{.cpus = 2, .memory_mib = 128, .pv_slice = true},
+                     {.seat = 1, .cpus = 2, .memory_mib = 128}}));
   EXPECT_THAT(
       Virsh({"dumpxml", absl::StrCat("pvslice-", getpid(), "-measured-pv")})
           .value_or(""),

@@ -112,7 +112,7 @@ std::string DescribeTuning(const host::LiveTuning& tuning) {
     absl::StrAppend(&text, "Left out: ", why, ".\n");
   if (!tuning.empty() && !tuning.neighbours.empty()) {
     absl::StrAppend(&text, "The neighbours keep their weights: ",
-                    Printable(host::Some(tuning.neighbours, 8)), ".\n");
+                    Printable(host::JoinFirst(tuning.neighbours, 8)), ".\n");
   }
   return text;
 }

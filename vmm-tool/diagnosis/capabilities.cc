@@ -189,7 +189,7 @@ std::vector<Unread> WhatWasNotRead(const Survey& survey) {
       files.push_back(vm.process.qemu->unread_file);
   }
   if (!files.empty()) {
-    unread.push_back({"QEMU's settings in " + Some(files, 2),
+    unread.push_back({"QEMU's settings in " + JoinFirst(files, 2),
                       "they are gone, or only root may read them"});
   }
   return unread;

@@ -14,7 +14,8 @@ std::string WhoHadTheCpu(const Accounts& accounts, const Vms& vms) {
   const std::vector<std::string> names =
       accounts.waiting.at(std::ranges::max(vms, {}, &SurveyedVm::wait_fraction))
           .Names(Cause::kOtherVms);
-  return names.empty() ? "" : " Most often " + Some(names, 3) + " had the CPU.";
+  return names.empty() ? ""
+                       : " Most often " + JoinFirst(names, 3) + " had the CPU.";
 }
 
 // Those to which a cpuset could be widened.

@@ -29,10 +29,11 @@ void Blame(const Accounts& accounts, const char* check, Cause cause,
     Finding& finding =
         findings.emplace_back(Finding{check, Severity::kProblem, vms, "", "",
                                       ExplainedBy(accounts, vms, {cause})});
-    describe(finding,
-             absl::StrCat(names.empty() ? "many light threads" : Some(names, 3),
-                          " had CPUs ", FormatCpuMask(AllowedTo(vms))),
-             names.empty() ? Service() : account.culprits.at(cause)[0].service);
+    describe(
+        finding,
+        absl::StrCat(names.empty() ? "many light threads" : JoinFirst(names, 3),
+                     " had CPUs ", FormatCpuMask(AllowedTo(vms))),
+        names.empty() ? Service() : account.culprits.at(cause)[0].service);
   }
 }
 
@@ -62,7 +63,7 @@ void BlameInterrupts(const Accounts& accounts, Findings& findings) {
        absl::StrFormat(
            "Interrupts and softirqs take up to %.0f%% of CPUs %s%s.",
            100 * worst, FormatCpuMask(cpus),
-           threads.empty() ? "" : ", in " + Some(threads, 3)),
+           threads.empty() ? "" : ", in " + JoinFirst(threads, 3)),
        "Find the device in /proc/interrupts, and send its interrupts to other "
        "CPUs (/proc/irq/N/smp_affinity_list, or IRQBALANCE_BANNED_CPULIST).",
        ExplainedBy(accounts, vms, {Cause::kInterrupts})});

@@ -25,7 +25,7 @@ std::string SharersOf(const QuotaSharers& sharers, double quota) {
   for (const auto& [run, name] : ranked) names.push_back(name);
   return absl::StrFormat(
       " Other threads than the vCPUs spend %.0f%% of it: %s.",
-      100 * std::min(1.0, total / quota), Some(names, 3));
+      100 * std::min(1.0, total / quota), JoinFirst(names, 3));
 }
 
 std::string QuotaFix(const std::string& cgroup, const Vms& vms, double quota,

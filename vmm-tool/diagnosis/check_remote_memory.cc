@@ -115,7 +115,7 @@ void JudgePlacement(const SurveyedVm& vm, const std::vector<Nodes>& of_vcpus,
                : absl::StrFormat("%.0f of its vCPUs run on a NUMA node that "
                                  "has hardly any of its memory",
                                  far_vcpus),
-           ". It has ", Some(places, 4),
+           ". It has ", JoinFirst(places, 4),
            ". Remote memory slows every cache miss."),
        absl::StrCat("Pin its vCPUs to the node that has its memory, or bind "
                     "both to one node and restart it",

@@ -47,7 +47,7 @@ void CheckSmt(const Survey& survey, Findings& findings) {
   findings.push_back(
       {"smt-siblings", Severity::kAdvice, vms,
        absl::StrCat("vCPUs are pinned to SMT siblings (CPUs ",
-                    Some(cores, 6, "; "),
+                    JoinFirst(cores, 6, "; "),
                     "), so they share a core that the guest takes to be two."),
        absl::StrCat("Pin them to separate cores", HowTo(Change::kPinning, vms),
                     ", or give one VM the whole core and a topology with two "

@@ -46,9 +46,10 @@ Stacks FindStacks(const Survey& survey, bool stranded) {
                           SeverityFor(stack.vms) == Severity::kProblem;
     if (stack.stranded != stranded || (!siblings && !overfull)) continue;
     vms.insert(stack.vms.begin(), stack.vms.end());
-    lines.push_back(absl::StrCat("CPU ", cpu, " has ", Some(stack.vcpus, 6)));
+    lines.push_back(
+        absl::StrCat("CPU ", cpu, " has ", JoinFirst(stack.vcpus, 6)));
   }
-  return {{vms.begin(), vms.end()}, Some(lines, 6, "; ")};
+  return {{vms.begin(), vms.end()}, JoinFirst(lines, 6, "; ")};
 }
 
 double ExplainedByStacks(const Accounts& accounts, const Vms& vms) {

@@ -56,7 +56,7 @@ std::string OthersOnDisk(const Survey& survey) {
   }
   if (names.empty()) return "";
   return absl::StrCat(
-      " Also busy with I/O: ", Some({names.begin(), names.end()}, 3), ".");
+      " Also busy with I/O: ", JoinFirst({names.begin(), names.end()}, 3), ".");
 }
 
 }  // namespace

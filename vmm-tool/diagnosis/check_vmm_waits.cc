@@ -54,7 +54,8 @@ std::string RivalsOf(const Occupancy& occupancy, const SurveyedVm& vm,
   for (const auto& [run, name] : ranked) {
     if (run > 0.05 && run > ranked.begin()->first / 10) names.push_back(name);
   }
-  return names.empty() ? "" : " It shares them with " + Some(names, 3) + ".";
+  return names.empty() ? ""
+                       : " It shares them with " + JoinFirst(names, 3) + ".";
 }
 
 }  // namespace

@@ -87,8 +87,8 @@ std::string HowTo(Change change, const Vms& vms) {
   return HowTo(change, identities);
 }
 
-std::string Some(const std::vector<std::string>& items, size_t most,
-                 const char* separator) {
+std::string JoinFirst(const std::vector<std::string>& items, size_t most,
+                      const char* separator) {
   if (items.size() <= most + 1) return absl::StrJoin(items, separator);
   return absl::StrCat(
       absl::StrJoin(items.begin(), items.begin() + static_cast<ptrdiff_t>(most),

@@ -86,8 +86,8 @@ std::string HowTo(Change change, const Vms& vms);
 
 // The first `most` joined by `separator`, and how many more there are; never
 // "and 1 more".
-std::string Some(const std::vector<std::string>& items, size_t most,
-                 const char* separator = ", ");
+std::string JoinFirst(const std::vector<std::string>& items, size_t most,
+                      const char* separator = ", ");
 // "21 s", "12 ms" or "80 µs".
 std::string FormatSeconds(double seconds);
 

@@ -97,8 +97,8 @@ std::string Outlook(const Accounts& accounts, const Focus& focus) {
   if (!std::ranges::all_of(vms, saturated)) {
     text +=
         "\n  For those that are often idle, try `pvslice tune`. On our "
-        "emulated host, shorter slices cut Redis's p99 as far as the patches "
-        "did, and RabbitMQ's to a fifth.";
+        "emulated host, shorter slices cut the p99 of Redis and of RabbitMQ to "
+        "a third or less, and the patches cut it further.";
   }
   if (std::ranges::any_of(vms, saturated)) {
     text +=

@@ -92,7 +92,7 @@ std::string AccountAsText(const SurveyedVm& vm, const Account& account) {
     absl::StrAppendFormat(
         &text, "  %3.0f%%  %s%s\n", 100 * account.explained.of(cause),
         NamesOf(cause).words,
-        names.empty() ? "" : ": " + Printable(Some(names, 3)));
+        names.empty() ? "" : ": " + Printable(JoinFirst(names, 3)));
   }
   return text +
          absl::StrFormat("  %3.0f%%  unexplained\n", 100 * account.unexplained);
@@ -123,7 +123,7 @@ std::string FindingAsText(const Finding& finding) {
   const std::optional<double> part = finding.explained_part();
   return absl::StrCat(
       "\n", SeverityName(finding.severity), ": ", finding.check, " (",
-      names.empty() ? "host" : Some(names, 8), ")",
+      names.empty() ? "host" : JoinFirst(names, 8), ")",
       part ? absl::StrFormat(", %.0f%% of the waiting", 100 * *part) : "",
       "\n  ", Printable(finding.evidence), "\n  Fix: ", Printable(finding.fix),
       "\n");
