@@ -142,8 +142,9 @@ void __slice_pace(struct cfs_rq *cfs_rq, u64 ns)
 	if (ns < sysctl_sched_base_slice / USE_BATCHES)
 		return;
 
-	quota = data_race(cfs_b->quota) ?: 1;
-	period = data_race(cfs_b->period);
+	/* A limit that is being changed gives one batch the wrong pace. */
+	quota = READ_ONCE(cfs_b->quota) ?: 1;
+	period = READ_ONCE(cfs_b->period);
 	now = ktime_get();
 	slice_add_pace(&cfs_b->slice_paced_until, now, ns, RULE_PACE(quota), period);
 	slice_add_pace(&cfs_b->slice_held_until, now, ns, quota, period);

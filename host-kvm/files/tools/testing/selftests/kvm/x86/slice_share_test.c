@@ -49,7 +49,7 @@ static double first_gets(const struct party *parties, double *stock)
 	return ruled;
 }
 
-#define PARTIES(...)	((struct party[MAX_PARTIES]){ __VA_ARGS__ })
+#define PARTIES(...)	((struct party[MAX_PARTIES]) { __VA_ARGS__ })
 
 static void expect_stock_share(const struct party *parties)
 {
