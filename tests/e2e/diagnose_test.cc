@@ -40,7 +40,7 @@ TEST_F(Diagnosis, EachCauseIsNamedAndAHealthyHostIsNot) {
   Fleet fleet(PlainGuestFiles(), &parent, {0, 1}, scratch(), absl::Seconds(30));
   ASSERT_OK_AND_ASSIGN(
       const std::vector<Guest*> guests,
-      fleet.RunOnly({{.cpus = 2, .memory_mib = 128, .pv_slice = true},
+      fleet.Provide({{.cpus = 2, .memory_mib = 128, .pv_slice = true},
                      {.seat = 1, .cpus = 2, .memory_mib = 128}}));
   ASSERT_OK(KeepBusy(*guests[0], "locks"));
   EXPECT_THAT(Findings(), testing::IsEmpty());

@@ -19,7 +19,7 @@ TEST_F(PausedGuest, ProgramsNeverSeeTheClockStepBack) {
   ASSERT_OK_AND_ASSIGN(const Cgroup parent, Cgroup::CreateRoot());
   Fleet fleet(PlainGuestFiles(), &parent, {0}, scratch(), absl::Seconds(30));
   const GuestKind kind = {.cpus = 2, .memory_mib = 128};
-  ASSERT_OK_AND_ASSIGN(const std::vector<Guest*> guests, fleet.RunOnly({kind}));
+  ASSERT_OK_AND_ASSIGN(const std::vector<Guest*> guests, fleet.Provide({kind}));
   Vm& vm = *guests.front()->vm;
   const auto run = [&](const std::string& script) {
     return vm.Run({.argv = {"sh", "-c", script}}, absl::Seconds(30))
@@ -32,9 +32,9 @@ TEST_F(PausedGuest, ProgramsNeverSeeTheClockStepBack) {
   // The watcher's vCPU resumes first.
   ASSERT_EQ(setpriority(PRIO_PROCESS, vm.vcpu_threads().front(), 10), 0);
   for (int pause = 0; pause < 5; ++pause) {
-    ASSERT_OK(fleet.RunOnly({}));
+    ASSERT_OK(fleet.Provide({}));
     ASSERT_OK(Sleep(absl::Milliseconds(200)));
-    ASSERT_OK(fleet.RunOnly({kind}));
+    ASSERT_OK(fleet.Provide({kind}));
     ASSERT_OK(Sleep(absl::Milliseconds(50)));
   }
   EXPECT_EQ(run("grep -q 'State:.R' /proc/$(cat /watcher)/status"), 0);

@@ -35,7 +35,7 @@ TEST_F(RealLibvirt, OnlyADomainWithTheElementShowsGrants) {
               {0}, scratch(), absl::Seconds(30));
   ASSERT_OK_AND_ASSIGN(
       const std::vector<Guest*> guests,
-      fleet.RunOnly({{.cpus = 2, .memory_mib = 128, .pv_slice = true},
+      fleet.Provide({{.cpus = 2, .memory_mib = 128, .pv_slice = true},
                      {.seat = 1, .cpus = 2, .memory_mib = 128}}));
   EXPECT_THAT(
       Virsh({"dumpxml", absl::StrCat("pvslice-", getpid(), "-measured-pv")})

@@ -43,7 +43,7 @@ TEST_F(TrialInTheLab, GainsOnlyBesideAHogAndSurvivesSigkill) {
   Fleet fleet(PlainGuestFiles(), &parent, {0}, scratch(), absl::Seconds(30));
   ASSERT_OK_AND_ASSIGN(
       const std::vector<Guest*> guests,
-      fleet.RunOnly({{.cpus = 1, .memory_mib = 128},
+      fleet.Provide({{.cpus = 1, .memory_mib = 128},
                      {.seat = 1, .cpus = 1, .memory_mib = 128}}));
   ASSERT_TRUE(SetAffinity(0, {1}));
   const auto start = [](const Guest& guest, const std::string& workload) {

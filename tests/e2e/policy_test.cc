@@ -51,7 +51,7 @@ TEST_F(Policies, OneOfTwoRunningVmsIsTurnedOffAndOn) {
   Fleet fleet(PlainGuestFiles(), &parent, {0, 1}, scratch(), absl::Seconds(30));
   ASSERT_OK_AND_ASSIGN(
       const std::vector<Guest*> guests,
-      fleet.RunOnly(
+      fleet.Provide(
           {{.cpus = 2, .memory_mib = 128, .pv_slice = true},
            {.seat = 1, .cpus = 2, .memory_mib = 128, .pv_slice = true}}));
   for (const Guest* guest : guests) {

@@ -44,7 +44,7 @@ TEST_F(LiveHost, TuneShortensAServersTailAndUndoRestoresEverything) {
   Fleet fleet(files, &root, {0, 1, 2, 3}, scratch(), absl::Seconds(30), {4});
   const Case& of = plan.cases.at(0);
   ASSERT_OK_AND_ASSIGN(const std::vector<Guest*> guests,
-                       fleet.RunOnly(GuestsOf(plan.experiment, of, {})));
+                       fleet.Provide(GuestsOf(plan.experiment, of, {})));
   const auto sample = [&] {
     const Observation seen =
         RunTrial(

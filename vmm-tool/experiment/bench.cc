@@ -21,7 +21,7 @@ absl::StatusOr<Observation> Bench::Observe(const Case& of,
                                            uint64_t seed, bool trace) {
   RETURN_IF_ERROR(switches_->Apply(variant.mechanisms, variant.parameters));
   ASSIGN_OR_RETURN(const std::vector<Guest*> guests,
-                   fleet_.RunOnly(GuestsOf(*experiment_, of, variant)));
+                   fleet_.Provide(GuestsOf(*experiment_, of, variant)));
   TrialSpec trial = {experiment_, of, variant, guests, cpus_, timeout_};
   // A guest's first run pays for page faults and compilation. A neighbour of
   // our own has little of either.

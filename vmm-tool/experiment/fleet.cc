@@ -129,7 +129,7 @@ void Fleet::DismissWorkers() {
   std::erase_if(guests_, [](const auto& one) { return one.second.works; });
 }
 
-absl::StatusOr<std::vector<Guest*>> Fleet::RunOnly(
+absl::StatusOr<std::vector<Guest*>> Fleet::Provide(
     const std::vector<GuestKind>& kinds) {
   std::vector<Guest*> guests;
   for (const GuestKind& kind : kinds) {

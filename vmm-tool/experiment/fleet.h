@@ -57,7 +57,7 @@ class Fleet {
         Path logs, absl::Duration timeout, std::vector<int> client_cpus = {});
 
   // Has exactly these guests running, each ready for its workload.
-  absl::StatusOr<std::vector<Guest*>> RunOnly(
+  absl::StatusOr<std::vector<Guest*>> Provide(
       const std::vector<GuestKind>& kinds);
 
   // Ends every guest.
