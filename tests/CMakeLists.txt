@@ -50,7 +50,6 @@ target_link_libraries(guest_tests pvslice::user GTest::gtest_main)
 add_dependencies(e2e_tests guest_tests)
 
 # Runs on the lab's host.
-pkg_check_modules(LIBBPF REQUIRED IMPORTED_TARGET libbpf)
 add_executable(with_sched_ext programs/with_sched_ext.cc)
 target_link_libraries(with_sched_ext pvslice_control PkgConfig::LIBBPF)
 add_dependencies(full_tests with_sched_ext)
