@@ -73,7 +73,7 @@ absl::Status RunUnderSchedExt(std::span<char*> command) {
   const absl::StatusOr<std::string> output =
       OutputOf({.argv = {command.begin(), command.end()}}, absl::Hours(1));
   // It is gone already if the kernel's watchdog has thrown it out.
-  const bool lasted = host::RunsSchedExt(files);
+  const bool lasted = host::SchedExtScheduler(files).has_value();
   bpf_map_delete_elem(map, &kOnlyKey);
   RETURN_IF_ERROR(output.status());
   std::cout << *output;

@@ -18,6 +18,7 @@ int main(int argc, char** argv) {
         pvslice::AddCheck(root);
         pvslice::AddTop(root);
         pvslice::AddTune(root);
+        pvslice::AddSchedule(root);
         pvslice::AddPolicy(root);
         pvslice::AddTrial(root);
         pvslice::AddDomain(root);

@@ -22,6 +22,7 @@ void AddCompare(Command root);
 void AddReport(Command root);
 void AddTop(Command root);
 void AddTune(Command root);
+void AddSchedule(Command root);
 void AddPolicy(Command root);
 void AddTrial(Command root);
 

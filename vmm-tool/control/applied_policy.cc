@@ -35,6 +35,8 @@ absl::StatusOr<AppliedPolicy> AppliedPolicy::Load(const Path& root) {
   for (const auto& [key, value] : values) {
     if (key == "default") {
       applied.host_default = value;
+    } else if (key == "back_end") {
+      applied.back_end = value;
     } else if (key == "tune") {
       applied.tuning = value;
     } else {
@@ -47,6 +49,7 @@ absl::StatusOr<AppliedPolicy> AppliedPolicy::Load(const Path& root) {
 absl::Status AppliedPolicy::Save(const Path& root) const {
   FileValues values(vms.begin(), vms.end());
   if (!host_default.empty()) values["default"] = host_default;
+  if (!back_end.empty()) values["back_end"] = back_end;
   if (!tuning.empty()) values["tune"] = tuning;
   return AppliedJournal(root).Write(values);
 }

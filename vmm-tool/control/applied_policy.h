@@ -24,6 +24,7 @@ struct AppliedPolicy {
 
   bool operator==(const AppliedPolicy&) const = default;
 
+  std::string back_end;  // The one that has the default and the VMs' choices.
   std::string host_default;
   std::string tuning;
   std::map<std::string, std::string> vms;  // By VmProcess::key().

@@ -27,7 +27,7 @@ class BackEnd {
  public:
   virtual ~BackEnd() = default;
 
-  // As results record it: "kernel".
+  // As results record it: "kernel" or "bpf".
   virtual const char* name() const = 0;
 
   virtual Mechanisms Supported() const = 0;
@@ -71,8 +71,8 @@ absl::StatusOr<BackEndPtr> RequireBackEnd(const Path& root);
 // Those that its back end supports; none on a stock host.
 Mechanisms MechanismsOfHost(const Path& root = "/");
 
-// Leaves it to the host's switches alone what this VM gets, whatever the
-// default.
+// Leaves it to the patched kernel's switches alone what this VM gets, whatever
+// the default.
 absl::Status AllowEveryMechanism(int pid, const Path& root = "/");
 
 }  // namespace pvslice::host

@@ -87,8 +87,7 @@ class PatchedKernel : public BackEnd {
 
   // The patches are in the fair class, from which sched_ext takes the VMs.
   std::optional<std::string> DisplacedBy() const override {
-    if (!RunsSchedExt(files_)) return std::nullopt;
-    return files_.Text("sys/kernel/sched_ext/root/ops");
+    return SchedExtScheduler(files_);
   }
 
   absl::StatusOr<Mechanisms> Default() const override {
@@ -136,8 +135,10 @@ BackEndPtr FindPatchedKernel(const Path& root) {
   return kernel->Supported() != 0 ? kernel : nullptr;
 }
 
-bool RunsSchedExt(const SystemFiles& files) {
-  return files.Line("sys/kernel/sched_ext/state") == "enabled";
+std::optional<std::string> SchedExtScheduler(const SystemFiles& files) {
+  if (files.Line("sys/kernel/sched_ext/state") != "enabled")
+    return std::nullopt;
+  return files.Text("sys/kernel/sched_ext/root/ops");
 }
 
 }  // namespace pvslice::host

@@ -11,7 +11,8 @@ namespace pvslice::host {
 // Null unless the kernel under `root` has them, and KVM is loaded.
 BackEndPtr FindPatchedKernel(const Path& root);
 
-bool RunsSchedExt(const SystemFiles& files);
+// The name of the sched_ext scheduler that is loaded, if one is.
+std::optional<std::string> SchedExtScheduler(const SystemFiles& files);
 
 }  // namespace pvslice::host
 

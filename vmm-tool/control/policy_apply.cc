@@ -36,6 +36,12 @@ class PolicyApplier {
         outcome_.left_out.emplace_back(back_end.status().message());
       return absl::OkStatus();
     }
+    if (const std::string name = (*back_end)->name();
+        std::exchange(applied_.back_end, name) != name) {
+      // Each back end keeps its own choices, so this one has not been told.
+      applied_.host_default.clear();
+      for (auto& [key, policy] : applied_.vms) policy = "unknown";
+    }
     ASSIGN_OR_RETURN(const Mechanisms present, (*back_end)->Default());
     // The VMs come first, so that one which is to stay off never gets the
     // default.

@@ -10,6 +10,7 @@
 #include "control/back_end.h"
 #include "control/journal.h"
 #include "control/lease.h"
+#include "control/patched_kernel.h"
 #include "control/stop.h"
 
 namespace pvslice::host {
@@ -60,7 +61,7 @@ bool PolicyWatcher::ReadAgain() {
 }
 
 void PolicyWatcher::KeepStopped() {
-  const BackEndPtr back_end = FindBackEnd(files_.root());
+  const BackEndPtr back_end = FindPatchedKernel(files_.root());
   if (!back_end || back_end->SwitchedOn() == 0 || Lease::IsTaken(files_.root()))
     return;
   const absl::Status status = StopSwitches(files_.root());
@@ -96,8 +97,11 @@ absl::StatusOr<std::vector<std::string>> PolicyWatcher::Step() {
   // The module's parameters come with it, at their defaults.
   const bool lacks_kvm = !files_.Has("sys/module/kvm");
   const bool kvm_came = std::exchange(lacked_kvm_, lacks_kvm) && !lacks_kvm;
-  const bool everything =
-      changed || kvm_came || postponed_ || was_stopped != stopped_;
+  const BackEndPtr back_end = FindBackEnd(files_.root());
+  const std::string name = back_end ? back_end->name() : "";
+  const bool other_back_end = std::exchange(back_end_, name) != name;
+  const bool everything = changed || kvm_came || other_back_end || postponed_ ||
+                          was_stopped != stopped_;
   const RunningVms all = scanner_.Scan();
   RunningVms due = NewOrChanged(all);
   if (everything) due = all;

@@ -53,6 +53,7 @@ class PolicyWatcher {
   std::map<std::string, VmFacts> known_;  // By VmProcess::key().
   bool stopped_ = false;
   bool lacked_kvm_ = false;
+  std::string back_end_;  // Its name at the last step.
   bool postponed_ = false;
   std::set<std::string> complaints_;  // Since the file last changed.
   std::vector<std::string> log_;

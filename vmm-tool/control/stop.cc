@@ -4,10 +4,10 @@
 #include "base/status.h"
 #include "base/tree.h"
 #include "control/applied_policy.h"
-#include "control/back_end.h"
 #include "control/journal.h"
 #include "control/lease.h"
 #include "control/live_tuning.h"
+#include "control/patched_kernel.h"
 #include "control/switches.h"
 
 namespace pvslice::host {
@@ -45,7 +45,7 @@ bool SwitchesAreStopped(const Path& root) {
 }
 
 absl::Status StopSwitches(const Path& root) {
-  const BackEndPtr back_end = FindBackEnd(root);
+  const BackEndPtr back_end = FindPatchedKernel(root);
   if (!back_end) return absl::OkStatus();
   const Parameters off = back_end->SwitchesFor(0);
   FileValues old_values = StopJournal(root).Read().value_or(FileValues());

@@ -19,7 +19,8 @@ bool SwitchesAreStopped(const Path& root);
 
 // The caller of these has LockPolicies().
 
-// Turns the back end's switches off, and records what they were.
+// Turns the patched kernel's switches off, and records what they were. Our
+// sched_ext scheduler watches kStopFile itself.
 absl::Status StopSwitches(const Path& root);
 
 // That, and takes all tuning back. Each step is tried even if another fails.

@@ -8,7 +8,9 @@
 #include "absl/strings/str_join.h"
 #include "base/file.h"
 #include "base/status.h"
+#include "control/bpf_scheduler.h"
 #include "control/live_tuning.h"
+#include "control/patched_kernel.h"
 #include "control/stop.h"
 
 namespace pvslice::host {
@@ -54,6 +56,11 @@ absl::StatusOr<HostSwitches> HostSwitches::Acquire(const Path& root) {
   if (absl::IsUnavailable(acquired.status()))
     return CannotRunHere(acquired.status().message(), ", or add --lab");
   ASSIGN_OR_RETURN(std::unique_ptr<Lease> lease, std::move(acquired));
+  if (FindBpfScheduler(root)) {
+    return CannotRunHere(
+        "our scheduler is running, so no variant would be what its name says; "
+        "run `systemctl stop pvslice-scheduler`, or add --lab");
+  }
   if (HostIsTuned(root)) {
     std::cerr << "warning: every variant starts from the settings of pvslice "
                  "tune; --undo restores this host's own\n";
@@ -64,7 +71,7 @@ absl::StatusOr<HostSwitches> HostSwitches::Acquire(const Path& root) {
 HostSwitches::HostSwitches(Path root, std::unique_ptr<Lease> lease)
     : root_(std::move(root)),
       lease_(std::move(lease)),
-      back_end_(FindBackEnd(root_)) {
+      back_end_(FindPatchedKernel(root_)) {
   if (back_end_) all_on_ = back_end_->SwitchesFor(kAllMechanisms);
 }
 

@@ -28,7 +28,9 @@ class HostSwitches {
   // Exit code 77 while another HostSwitches exists, in any process.
   static absl::StatusOr<HostSwitches> Acquire(const Path& root = "/");
 
-  const BackEnd* back_end() const { return back_end_.get(); }  // Or null.
+  const BackEnd* back_end() const {
+    return back_end_.get();
+  }  // The patched kernel, or null.
 
   // What each of the back end's switches is set to when it is on: the value
   // that Acquire() found, unless that was "off".

@@ -16,10 +16,25 @@ Bench::Bench(const Experiment* experiment, const CpuLayout& cpus,
       fleet_(options.files, root, cpus_, options.logs, options.timeout,
              cpus.clients) {}
 
+absl::Status Bench::ChooseScheduler(const Variant& variant) {
+  if (!variant.bpf) {
+    if (scheduler_) scheduler_->Stop();
+    return absl::OkStatus();
+  }
+  if (!scheduler_) {
+    ASSIGN_OR_RETURN(files_, host::SystemFiles::Open("/"));
+    ASSIGN_OR_RETURN(scheduler_, host::Scheduler::Load(*files_));
+  }
+  RETURN_IF_ERROR(scheduler_->Apply({.host_default = variant.mechanisms}));
+  return scheduler_->started() ? absl::OkStatus() : scheduler_->Start();
+}
+
 absl::StatusOr<Observation> Bench::Observe(const Case& of,
                                            const Variant& variant,
                                            uint64_t seed, bool trace) {
-  RETURN_IF_ERROR(switches_->Apply(variant.mechanisms, variant.parameters));
+  RETURN_IF_ERROR(
+      switches_->Apply(variant.kernel_mechanisms(), variant.parameters));
+  RETURN_IF_ERROR(ChooseScheduler(variant));
   ASSIGN_OR_RETURN(const std::vector<Guest*> guests,
                    fleet_.Provide(GuestsOf(*experiment_, of, variant)));
   TrialSpec trial = {experiment_, of, variant, guests, cpus_, timeout_};
@@ -48,7 +63,11 @@ absl::StatusOr<Observation> Bench::Observe(const Case& of,
   }
   trial.seed = seed;
   trial.trace = trace;
-  return RunTrial(trial);
+  if (variant.bpf) trial.scheduler_vms = scheduler_->vms();
+  absl::StatusOr<Observation> seen = RunTrial(trial);
+  if (const auto ending = variant.bpf ? scheduler_->Ending() : std::nullopt)
+    return Failed("the scheduler did not last: ", ending->why);
+  return seen;
 }
 
 }  // namespace pvslice

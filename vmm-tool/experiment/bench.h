@@ -10,6 +10,7 @@
 #include "experiment/fleet.h"
 #include "experiment/host_process.h"
 #include "experiment/metrics.h"
+#include "scheduler/scheduler.h"
 
 namespace pvslice {
 
@@ -34,13 +35,19 @@ class Bench {
   void Reboot() { fleet_.DismissWorkers(); }
 
  private:
+  // Has our sched_ext scheduler running if the variant has it, and otherwise
+  // not.
+  absl::Status ChooseScheduler(const Variant& variant);
+
   const Experiment* experiment_;
   host::HostSwitches* switches_;
   absl::Duration timeout_;
   std::vector<int> cpus_;
   Path load_program_;
   Fleet fleet_;
-  std::optional<HostProcess> host_process_;  // Once a case needs it.
+  std::optional<host::SystemFiles> files_;
+  std::unique_ptr<host::Scheduler> scheduler_;  // Once a variant needs it.
+  std::optional<HostProcess> host_process_;     // Once a case needs it.
 };
 
 }  // namespace pvslice

@@ -7,6 +7,7 @@
 #include "absl/time/clock.h"
 #include "base/environment.h"
 #include "base/process.h"
+#include "control/bpf_scheduler.h"
 #include "experiment/cpu_layout.h"
 #include "experiment/tuning.h"
 #include "host/system_files.h"
@@ -107,6 +108,8 @@ RunHeader MakeHeader(const Plan& plan, const GuestFiles& files,
   for (const Variant& variant : plan.variants) {
     header.variants.push_back(variant.name);
     if (variant.mechanisms == 0) continue;
+    header.environment["back_end." + variant.name] =
+        variant.bpf ? host::kBpfBackEnd : "kernel";
     header.environment["mechanisms." + variant.name] =
         absl::StrJoin(host::MechanismNames(variant.mechanisms), ",");
   }

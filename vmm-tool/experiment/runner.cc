@@ -252,11 +252,19 @@ absl::Status CheckHost(const Plan& plan) {
     if (variant.thread_slice_ns && !host::HostHasThreadSlices())
       return CannotRunHere(kThreadSlice,
                            " needs Linux 6.12 or later on the host");
+    if (variant.bpf) {
+      ASSIGN_OR_RETURN(const auto files, host::SystemFiles::Open("/"));
+      if (const auto why = host::WhyNoBpfScheduler(files))
+        return CannotRunHere(
+            "the variant ", variant.name, " cannot run: ", *why,
+            "; --lab --linux debian-7.3 is an emulated host that can");
+    }
     if (variant.needs_patched_host() && switches.back_end() == nullptr)
       return CannotRunHere("the variant ", variant.name,
                            " needs a host kernel with our patches; add --lab "
                            "to use an emulated one");
-    RETURN_IF_ERROR(switches.Apply(variant.mechanisms, variant.parameters));
+    RETURN_IF_ERROR(
+        switches.Apply(variant.kernel_mechanisms(), variant.parameters));
   }
   return Cgroup::CreateRoot().status();
 }

@@ -5,6 +5,7 @@
 
 #include "base/interrupt.h"
 #include "base/status.h"
+#include "control/bpf_scheduler.h"
 #include "control/thread_slice.h"
 #include "tracing/tracer.h"
 
@@ -73,12 +74,24 @@ struct Snapshot {
 
 absl::StatusOr<Snapshot> TakeSnapshot(const TrialSpec& trial) {
   Snapshot snapshot = {.at = MonotonicNow()};
-  for (const Guest* guest : trial.guests) {
-    ASSIGN_OR_RETURN(snapshot.cpu_times.emplace_back(), guest->cgroup.Times());
-  }
-  for (int seat = 0; seat <= trial.of.crowd.peers; ++seat) {
-    ASSIGN_OR_RETURN(const Counters counters, trial.guests[seat]->stats.Read());
-    for (const auto& [name, count] : counters) snapshot.counters[name] += count;
+  for (int seat = 0; seat < std::ssize(trial.guests); ++seat) {
+    Guest& guest = *trial.guests[seat];
+    ASSIGN_OR_RETURN(CpuTimes times, guest.cgroup.Times());
+    Counters scheduler;
+    if (trial.scheduler_vms) {
+      scheduler =
+          host::ReadSchedulerCounters(*trial.scheduler_vms, guest.vm->pid());
+      // The cgroup does not hear of a limit that the scheduler enforces.
+      times.throttled += absl::Nanoseconds(scheduler[host::kThrottledNs]);
+      scheduler.erase(host::kThrottledNs);
+    }
+    snapshot.cpu_times.push_back(times);
+    if (seat > trial.of.crowd.peers) continue;
+    ASSIGN_OR_RETURN(const Counters kvm, guest.stats.Read());
+    for (const Counters& counters : {kvm, scheduler}) {
+      for (const auto& [name, count] : counters)
+        snapshot.counters[name] += count;
+    }
   }
   return snapshot;
 }

@@ -19,6 +19,7 @@ struct TrialSpec {
   uint64_t seed = 0;
   bool trace = false;
   HostProcess* host_process = nullptr;  // If the case has one.
+  std::optional<int> scheduler_vms;     // Where our sched_ext scheduler counts.
 };
 
 absl::StatusOr<Observation> RunTrial(const TrialSpec& trial);

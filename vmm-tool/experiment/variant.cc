@@ -8,6 +8,7 @@
 #include "absl/strings/str_split.h"
 #include "base/parse.h"
 #include "base/status.h"
+#include "control/bpf_scheduler.h"
 #include "control/switches.h"
 
 namespace pvslice {
@@ -23,6 +24,7 @@ std::vector<Variant> AllVariants() {
            .pv_guest = true,
            .mechanisms = host::kSlice,
            .user_lock = "asking"},
+          {.name = "bpf", .mechanisms = host::kBpfMechanisms, .bpf = true},
           {.name = "host", .mechanisms = host::kAllMechanisms & ~host::kSlice},
           {.name = "full",
            .pv_guest = true,

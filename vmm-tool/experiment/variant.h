@@ -28,7 +28,8 @@ struct Variant {
   bool pause_exits = true;
   bool pv_guest = false;
   host::Mechanisms mechanisms = 0;  // Those that the host has switched on.
-  bool wake_q = true;               // The guest's pv_slice.wake_q
+  bool bpf = false;    // Our sched_ext scheduler provides them, not the kernel.
+  bool wake_q = true;  // The guest's pv_slice.wake_q
   // What user-locks contends on: "plain", "asking" or "adaptive".
   std::string user_lock = "plain";
   // Further switches of the host, which take precedence.
@@ -38,7 +39,10 @@ struct Variant {
   bool own_boot = false;  // It shares its guest with no other variant.
   bool tuned = false;  // Each case adds the parameters that a search chooses.
 
-  bool needs_patched_host() const { return pv_guest || mechanisms != 0; }
+  host::Mechanisms kernel_mechanisms() const { return bpf ? 0 : mechanisms; }
+  bool needs_patched_host() const {
+    return pv_guest || kernel_mechanisms() != 0;
+  }
   // With those of `more` that it does not set itself.
   absl::StatusOr<Variant> With(const Parameters& more) const;
 };

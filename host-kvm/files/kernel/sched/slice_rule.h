@@ -89,8 +89,9 @@ static inline u32 rule_fade(u32 use, s32 spent, u32 turns)
 		return 0;
 
 	use = (sum < RULE_MAX_USE ? (u32)sum : RULE_MAX_USE) >> (idle / half_life);
-	for (idle %= half_life; idle; idle--)
-		use -= use / RULE_MEMORY;
+	/* A fixed number of rounds, which the BPF verifier can follow. */
+	for (u32 i = 1; i < half_life; i++)
+		use -= i <= idle % half_life ? use / RULE_MEMORY : 0;
 	return use;
 }
 

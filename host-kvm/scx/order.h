@@ -1,0 +1,168 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Describes threads to the rule, and asks it which runs. */
+#ifndef PVSLICE_SCX_ORDER_H
+#define PVSLICE_SCX_ORDER_H
+
+#include "clock.h"
+#include "timer.h"
+
+/* The run that a thread gets when a sibling yields to it, as on the patched kernel. */
+#define BORROW_NS		500000
+
+/*
+ * Describes @t, which has joined a clock and is not running.
+ *
+ * A server that runs at once answers requests one by one, for several times the CPU
+ * time of a batch.  So it is held back as it wakes while its bucket is half empty,
+ * which leaves the other half for its bursts.
+ */
+__apart int describe(struct thread *t, u32 pid, u64 now, struct candidate *to)
+{
+	struct allowance allowance = {};
+	u32 turn = turn_at(now);
+	struct rule_task *task;
+	struct cpu *c;
+	bool woke;
+
+	if (!t || !to || !(c = cpu_of(t->cpu)))
+		return 0;
+
+	woke = t->woke_in == turn;
+	if (t->limited)
+		draw_from_limits(t, 0, now, &allowance);
+
+	*to = (struct candidate){ .vtime = t->vtime, .pid = pid, .idle = t->idle };
+	task = &to->rule;
+	task->lead = share_lead(&c->clock, t->vtime, t->seat.weight);
+	task->vm = t->vm;
+	task->wants = wants_of(t);
+	task->running = t->ran_in == turn;
+	task->near_limit = allowance.low_until > now;
+	task->held = t->yielded || (task->near_limit && woke && !t->ran_in);
+	task->barred = t->idle || task->held || (woke && t->batch) ||
+		       !(t->policy & (woke ? SCX_WAKE_BOOST : SCX_CO_START));
+	if (task->lead <= RULE_LEAD(host.turn_ns))
+		t->admitted_in = turn;
+	task->admitted = t->admitted_in == turn;
+	look_up_place(task, turn);
+
+	if (task->held && task->near_limit && allowance.low_until < now + turn_left(now))
+		decide_by(t->cpu, allowance.low_until, now);
+	return 0;
+}
+
+/* We enforce the limit ourselves, and evenly, so being near it bars only a wake-up. */
+static __always_inline bool admits(const struct candidate *a)
+{
+	struct rule_task task = a->rule;
+
+	task.near_limit = false;
+	return rule_admits(&task, host.turn_ns);
+}
+
+/* Does the admitted @a run in place of @b? */
+__apart bool passes(const struct candidate *a, const struct candidate *b)
+{
+	return a && b && (b->idle || b->rule.held || rule_before(&a->rule, &b->rule));
+}
+
+/* Does @waker, which has just been described, preempt the thread that has @c? */
+static __always_inline bool preempts(struct cpu *c, const struct candidate *waker, u64 now)
+{
+	if (c->first.idle && !waker->idle)
+		return true;
+	if (!admits(waker) || (now < c->borrowed_until && !rule_light(&waker->rule)))
+		return false;
+
+	look_up_place(&c->first.rule, turn_at(now));
+	return passes(waker, &c->first);
+}
+
+/* Counts @t, which waits for @cpu or has just had it, in the present decision. */
+__apart int consider(u32 cpu, struct thread *t, u32 pid, u64 now)
+{
+	struct candidate next = {};
+	struct cpu *c = cpu_of(cpu);
+	u32 share;
+
+	if (!c || !t)
+		return 0;
+
+	describe(t, pid, now, &next);
+	if (t->vm) {
+		share = share_of(t->seat.weight, c->clock.weight - t->seat.weight);
+		vote(t, turn_at(now),
+		     rule_ends_ahead(&next.rule, false, share, turn_left(now), host.turn_ns));
+	}
+
+	if (!c->fair.pid || (next.rule.held != c->fair.rule.held ? c->fair.rule.held :
+			     (s64)(next.vtime - c->fair.vtime) < 0))
+		c->fair = next;
+	if (admits(&next) && (!c->best.pid || passes(&next, &c->best)))
+		c->best = next;
+	return 0;
+}
+
+/* The thread that runs, of those that have been considered; zero if there were none. */
+static __always_inline u32 conclude(struct cpu *c)
+{
+	return c->best.pid && passes(&c->best, &c->fair) ? c->best.pid : c->fair.pid;
+}
+
+/* May @t's idle siblings lend it weight against @other?  Returns -1 if that is no rival. */
+__apart int lends_against(const struct rule_task *t, struct rule_task *other, u32 share, u32 turn)
+{
+	struct rule_task pair[2];
+
+	if (!t || !other || other->vm == t->vm || rule_light(other))
+		return -1;
+
+	look_up_place(other, turn);
+	pair[0] = *t;
+	pair[1] = *other;
+	return rule_lends(pair, 2, 0, share);
+}
+
+/*
+ * Do @t's idle siblings lend it their weight on @cpu?  Where a cgroup's weight counts
+ * only once, its running threads have all of it anyway.
+ */
+__apart bool is_lent(const struct thread *t, u32 cpu, u64 now)
+{
+	struct rule_task self = {}, other = {};
+	u32 turn = turn_at(now), share;
+	struct cpu *c = cpu_of(cpu);
+	struct task_struct *p;
+	struct thread *rival;
+	int verdict = -1, next;
+
+	if (!t || !c || !t->vm || t->idle || !(t->policy & SCX_WAKE_BOOST) ||
+	    settings.weight_mode == SCX_WEIGHT_ONCE || c->threads > RULE_MAX_TASKS)
+		return false;
+
+	self.vm = t->vm;
+	look_up_place(&self, turn);
+	share = own_share(c, t);
+	if (c->first.pid) {
+		other = c->first.rule;
+		verdict = lends_against(&self, &other, share, turn);
+	}
+	if (!verdict || !scx_bpf_dsq_nr_queued(WAITING(cpu)))
+		return verdict > 0;
+
+	for_each_queued(p, it, WAITING(cpu)) {
+		rival = thread_of(p);
+		if (!rival)
+			continue;
+		other.vm = rival->vm;
+		other.wants = wants_of(rival);
+		next = lends_against(&self, &other, share, turn);
+		if (!next)
+			return false;
+		if (next > 0)
+			verdict = 1;
+	}
+	return verdict > 0;
+}
+
+#endif /* PVSLICE_SCX_ORDER_H */

@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Keeps threads off their CPU while their cgroup is over its limit. */
+#ifndef PVSLICE_SCX_PARKING_H
+#define PVSLICE_SCX_PARKING_H
+
+#include "order.h"
+
+/*
+ * The kernel ejects a scheduler that lets a task wait for 30 s.  So a task that has
+ * waited for this long runs, whatever its weight or limit, and is charged as usual.
+ */
+#define STARVED_NS		5000000000ULL
+#define RESCUE_EVERY_NS		1000000000ULL
+#define RESCUE_RUN_NS		100000
+
+/* Until when @t must be parked; zero if it need not be. */
+__apart u32 parking_ns(const struct thread *t, u64 now)
+{
+	struct allowance allowance = {};
+	u64 ns;
+
+	if (!t || !t->limited || now - t->since > STARVED_NS)
+		return 0;
+
+	draw_from_limits(t, 0, now, &allowance);
+	ns = allowance.empty_until > now ? allowance.empty_until - now : 0;
+	/* The limit may be lifted meanwhile. */
+	return ns < RESCUE_EVERY_NS ? ns : RESCUE_EVERY_NS;
+}
+
+/* The caller puts @t, whose runqueue is @cpu's, in that CPU's parked queue. */
+__apart int park(struct thread *t, u32 cpu, u64 until, u64 now)
+{
+	struct cpu *c = cpu_of(cpu);
+
+	if (!t || !c)
+		return 0;
+
+	leave_clock(t, now);
+	set_runnable(t, false, now);
+	t->parked = true;
+	if (!c->release_at || until < c->release_at)
+		c->release_at = until;
+	decide_by(cpu, c->release_at, now);
+	return 0;
+}
+
+static __always_inline void unpark(struct thread *t, u64 now)
+{
+	if (!t->parked)
+		return;
+	t->parked = false;
+	if (t->vcpu)
+		count(t->vm, SCX_THROTTLED_NS, now - t->wants_at);
+}
+
+/* Lets the parked threads that are due wait for @cpu again. */
+__apart int release_parked(u32 cpu, u64 now)
+{
+	struct cpu *c = cpu_of(cpu);
+	struct task_struct *p;
+	struct thread *t;
+
+	if (!c)
+		return 0;
+
+	c->release_at = 0;
+	for_each_queued(p, it, PARKED(cpu)) {
+		if (p->scx.dsq_vtime > now) {
+			c->release_at = p->scx.dsq_vtime;
+			break;
+		}
+		t = thread_of(p);
+		if (!t)
+			continue;
+		unpark(t, now);
+		renew(p, t, now);
+		join_clock(t, cpu, false, now);
+		move_sorted(it, p, WAITING(cpu), t->vtime);
+	}
+	return 0;
+}
+
+/* Runs a starved thread, if @cpu has one.  Each is followed by a normal decision. */
+__apart bool rescue_starved(u32 cpu, u64 now)
+{
+	struct cpu *c = cpu_of(cpu);
+	struct task_struct *p;
+	struct thread *t;
+
+	if (!c)
+		return false;
+
+	c->rescue_at = now + RESCUE_EVERY_NS;
+	for_each_queued(p, it, WAITING(cpu)) {
+		t = thread_of(p);
+		if (!t || (s64)(now - t->since) < (s64)STARVED_NS || !move_to_run(it, p))
+			continue;
+		c->borrowed_until = now + RESCUE_RUN_NS;
+		c->rescue_at = now + 2 * RESCUE_RUN_NS;
+		return true;
+	}
+	return false;
+}
+
+#endif /* PVSLICE_SCX_PARKING_H */

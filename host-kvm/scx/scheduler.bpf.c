@@ -1,0 +1,503 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A sched_ext scheduler for hosts with more vCPUs than CPUs.
+ *
+ * On such a host a vCPU that has work waits out a neighbour's slice, and the vCPUs
+ * of one VM run at different times and spin for each other.  This scheduler follows
+ * the rule of slice_rule.h, as our patched kernel does: each CPU runs the VM that
+ * has lately used least, in an order that is fixed for a turn.
+ *
+ * Take a mostly idle web server and two busy VMs, each with a vCPU on both CPUs:
+ *
+ *		  turn 1                   turn 2
+ *	CPU 0	| batch  | web | batch   | build                 |
+ *	CPU 1	| batch                  | build   | web | build |
+ *
+ * The server is first in the order, so it runs as it wakes.  The other two take
+ * turns at being second, so each one's vCPUs run together.
+ *
+ * It schedules every normal task of the host, so it also does the fair class's job:
+ *
+ *	share.h, clock.h	how much each thread is due
+ *	groups.h, parking.h	cgroups' weights and limits
+ *	vms.h, order.h		the rule
+ *	placement.h		which CPU
+ *
+ * It does not run beside core scheduling, and the kernel's automatic NUMA balancing
+ * pauses while it is loaded.  When a CPU comes or goes, the kernel unloads it and
+ * its loader starts it again.
+ */
+#include "placement.h"
+
+char LICENSE[] SEC("license") = "GPL";
+
+#define OP(name, ...)	SEC("struct_ops/" #name) BPF_PROG(name, ##__VA_ARGS__)
+
+/* @t, which has joined @cpu's clock, has that CPU from now on. */
+__apart int begin_run(struct thread *t, u32 pid, u32 cpu, u64 now)
+{
+	struct candidate first = {};
+	struct cpu *c = cpu_of(cpu);
+
+	if (!t || !c)
+		return 0;
+
+	t->yielded = false;
+	start_clock(t, now);
+	describe(t, pid, now, &first);
+	c->first = first;
+	c->ends = now < c->borrowed_until ? c->borrowed_until : now + turn_left(now);
+	if (c->threads > 1 || first.rule.near_limit)
+		decide_by(cpu, c->ends, now);
+	if (c->release_at)
+		decide_by(cpu, c->release_at, now);
+	return 0;
+}
+
+s32 OP(on_select_cpu, struct task_struct *p, s32 last, u64 flags)
+{
+	struct thread *t = thread_of(p);
+	bool idle = false;
+	s32 cpu = scx_bpf_select_cpu_dfl(p, last, flags, &idle);
+
+	return idle || !t ? cpu : least_crowded(p, t, last);
+}
+
+/* @t has woken on @cpu, where another thread runs.  Returns whether it takes over. */
+__apart bool wake_beside(struct thread *t, u32 pid, u32 cpu, u64 now)
+{
+	struct candidate waker = {};
+	struct cpu *c = cpu_of(cpu);
+	bool stranger, first;
+
+	if (!t || !c)
+		return false;
+
+	describe(t, pid, now, &waker);
+	first = preempts(c, &waker, now);
+	stranger = c->first.rule.vm != t->vm;
+	if (stranger && t->vm && (t->policy & SCX_WAKE_BOOST) && (first || t->vcpu))
+		count(t->vm, !first ? SCX_WAKE_BOOSTS_REFUSED :
+			     t->vcpu ? SCX_WAKE_BOOSTS : SCX_IO_THREAD_BOOSTS, 1);
+	if (!first)
+		return false;
+
+	if (stranger)
+		pay_for_switch(c, t);
+	waker.rule.running = true;
+	c->first = waker;
+	c->borrowed_until = 0;
+	return true;
+}
+
+void OP(on_enqueue, struct task_struct *p, u64 flags)
+{
+	u32 cpu = scx_bpf_task_cpu(p), parking;
+	const struct rq *rq = rq_of(cpu);
+	struct thread *t = thread_of(p);
+	struct cpu *c = cpu_of(cpu);
+	u64 now = bpf_ktime_get_ns();
+	bool woke = flags & SCX_ENQ_WAKEUP, chosen;
+	s32 idle;
+
+	if (!t || !c || !rq) {
+		insert_to_run(p, 0);
+		return;
+	}
+
+	if (woke) {
+		t->since = now;
+		t->woke_in = turn_at(now);
+		t->ran_in = 0;
+	}
+	unpark(t, now);
+	renew(p, t, now);
+	parking = t->limited && !(p->flags & PF_EXITING) ? parking_ns(t, now) : 0;
+	if (parking) {
+		park(t, cpu, now + parking, now);
+		insert_sorted(p, PARKED(cpu), now + parking);
+		return;
+	}
+
+	/* The CPU has chosen a thread that it has not yet switched to. */
+	chosen = rq->scx.local_dsq.nr;
+	join_clock(t, cpu, c->threads > (t->cpu == cpu) && is_lent(t, cpu, now), now);
+	if (woke && c->threads == 1 && !chosen && rq->curr == rq->idle) {
+		insert_to_run(p, 0);
+		return;
+	}
+	if (woke && c->first.pid && wake_beside(t, p->pid, cpu, now)) {
+		if (!chosen) {
+			insert_to_run(p, SCX_ENQ_PREEMPT);
+			return;
+		}
+		c->overtaken = true;
+	} else if (woke && chosen && !c->first.pid) {
+		c->overtaken = wants_of(t) < RULE_ONE / RULE_LENT_WEIGHT;
+	}
+
+	/*
+	 * This program itself counts once in the present task's migration_disabled.  Later
+	 * kernels keep a task that may not migrate from coming here at all.
+	 */
+	idle = woke || (flags & SCX_ENQ_LAST) || rq->curr == rq->idle ||
+	       p->migration_disabled > (p == bpf_get_current_task_btf()) ?
+	       NO_CPU : claim_idle_cpu(p, cpu, !chosen);
+	if (idle >= 0) {
+		join_clock(t, idle, false, now);
+		insert_sorted(p, WAITING(idle), t->vtime);
+		scx_bpf_kick_cpu(idle, SCX_KICK_PREEMPT);
+		return;
+	}
+
+	insert_sorted(p, WAITING(cpu), t->vtime);
+	if (c->first.pid) {
+		if (c->ends <= now)
+			c->ends = now + turn_left(now);
+		decide_by(cpu, c->ends, now);
+	} else if (!chosen) {
+		scx_bpf_kick_cpu(cpu, 0);
+	}
+}
+
+/*
+ * Considers the threads that wait for @cpu, and parks those that are over their limit.
+ * Returns the one to which a sibling has yielded, if it may borrow a run.
+ */
+__apart u32 consider_waiting(u32 cpu, u64 now)
+{
+	struct cpu *c = cpu_of(cpu);
+	struct task_struct *p;
+	struct thread *t;
+	u32 parking;
+
+	if (!c)
+		return 0;
+
+	c->seen = 0;
+	for_each_queued(p, it, WAITING(cpu)) {
+		t = thread_of(p);
+		if (!t)
+			continue;
+		parking = t->limited && scx_bpf_task_cpu(p) == cpu ? parking_ns(t, now) : 0;
+		if (parking) {
+			park(t, cpu, now + parking, now);
+			move_sorted(it, p, PARKED(cpu), now + parking);
+			continue;
+		}
+		if (p->pid == c->wanted)
+			return p->pid;
+		consider(cpu, t, p->pid, now);
+		/* Among the host's own tasks, the one that is owed most is enough. */
+		if (++c->seen >= (c->vm_threads || c->threads <= 4 ? RULE_MAX_TASKS : 1))
+			break;
+	}
+	return 0;
+}
+
+__apart bool run_waiting(u32 cpu, u32 pid)
+{
+	struct task_struct *p;
+
+	for_each_queued(p, it, WAITING(cpu)) {
+		if (p->pid == pid)
+			return move_to_run(it, p);
+	}
+	return false;
+}
+
+void OP(on_dispatch, s32 cpu, struct task_struct *prev)
+{
+	struct cpu *c = cpu_of(cpu);
+	u64 now = bpf_ktime_get_ns();
+	struct thread *t = NULL;
+	u32 next = 0;
+
+	if (!c)
+		return;
+
+	/* From here on, @t is the thread that had the CPU, if it may keep it. */
+	if (prev && (prev->scx.flags & SCX_TASK_QUEUED))
+		t = thread_of(prev);
+	if (t) {
+		stop_clock(t, now);
+		renew(prev, t, now);
+		c->first.pid = 0;
+		if (t->limited && parking_ns(t, now))
+			t = NULL;
+	}
+	c->borrowed_until = 0;
+	c->overtaken = false;
+	if (c->release_at && c->release_at <= now)
+		release_parked(cpu, now);
+
+	if (c->threads > !!t) {
+		if (now >= c->rescue_at && rescue_starved(cpu, now))
+			return;
+
+		c->fair.pid = 0;
+		c->best.pid = 0;
+		if (t) {
+			join_clock(t, cpu, is_lent(t, cpu, now), now);
+			consider(cpu, t, prev->pid, now);
+		}
+		next = consider_waiting(cpu, now);
+		if (next)
+			c->borrowed_until = now + BORROW_NS;
+		else
+			next = conclude(c);
+	} else if (t) {
+		join_clock(t, cpu, false, now);
+	}
+	c->wanted = 0;
+
+	if (next && !(t && next == prev->pid) &&
+	    (run_waiting(cpu, next) || move_first_to_run(WAITING(cpu)))) {
+		give_away(cpu, now);
+	} else if (t) {
+		if (next)
+			give_away(cpu, now);
+		prev->scx.slice = SCX_SLICE_INF;
+		begin_run(t, prev->pid, cpu, now);
+	} else if (!take_from_neighbour(cpu, now) && c->release_at) {
+		decide_by(cpu, c->release_at, now);
+	}
+}
+
+void OP(on_running, struct task_struct *p)
+{
+	u32 cpu = scx_bpf_task_cpu(p);
+	struct thread *t = thread_of(p);
+	struct cpu *c = cpu_of(cpu);
+	u64 now = bpf_ktime_get_ns();
+
+	if (!t || !c)
+		return;
+
+	/* It has been taken from another CPU, or the kernel has queued it without us. */
+	stop_clock(t, now);
+	if (t->cpu != cpu) {
+		unpark(t, now);
+		renew(p, t, now);
+		join_clock(t, cpu, false, now);
+	}
+	p->scx.slice = SCX_SLICE_INF;
+	begin_run(t, p->pid, cpu, now);
+	if (c->overtaken) {
+		c->overtaken = false;
+		scx_bpf_kick_cpu(cpu, SCX_KICK_PREEMPT);
+	}
+}
+
+void OP(on_stopping, struct task_struct *p, bool runnable)
+{
+	struct cpu *c = cpu_of(scx_bpf_task_cpu(p));
+	struct thread *t = thread_of(p);
+
+	if (!t || !c)
+		return;
+
+	if (t->running)
+		stop_clock(t, bpf_ktime_get_ns());
+	if (c->first.pid == p->pid) {
+		c->first.pid = 0;
+		c->first.rule.near_limit = false;
+	}
+	/* When a higher class preempts it, it then comes to us and can go elsewhere. */
+	if (runnable)
+		p->scx.slice = 0;
+}
+
+void OP(on_quiescent, struct task_struct *p, u64 flags)
+{
+	struct thread *t = thread_of(p);
+	u64 now;
+
+	if (!t)
+		return;
+
+	/* One that goes to sleep has only just stopped. */
+	now = flags & SCX_DEQ_SLEEP ? t->since : bpf_ktime_get_ns();
+	stop_clock(t, now);
+	leave_clock(t, now);
+	unpark(t, now);
+	set_runnable(t, false, now);
+	t->yielded = false;
+	/* Otherwise its weight, cgroup or affinity is being changed. */
+	if (!(flags & SCX_DEQ_SLEEP))
+		t->weighed_at = 0;
+}
+
+/* This keeps the accounts of a thread that is alone, and backs the timer up. */
+void OP(on_tick, struct task_struct *p)
+{
+	u32 cpu = scx_bpf_task_cpu(p);
+	const struct rq *rq = rq_of(cpu);
+	struct thread *t = thread_of(p);
+	struct cpu *c = cpu_of(cpu);
+	u64 now = bpf_ktime_get_ns();
+
+	if (!t || !c || !rq || !t->running)
+		return;
+
+	if (needs_decisions(c) || rq->scx.local_dsq.nr) {
+		if (now >= c->ends)
+			p->scx.slice = 0;
+		return;
+	}
+
+	stop_clock(t, now);
+	renew(p, t, now);
+	join_clock(t, cpu, false, now);
+	begin_run(t, p->pid, cpu, now);
+}
+
+/*
+ * KVM yields to a preempted sibling after a PAUSE exit.  That sibling borrows a run
+ * unless it is a whole turn beyond its share.  The one that yields forfeits nothing.
+ */
+bool OP(on_yield, struct task_struct *from, struct task_struct *to)
+{
+	struct thread *t = thread_of(from), *target;
+	struct cpu *c;
+	u64 now;
+
+	if (!t)
+		return false;
+	if (!to) {
+		t->yielded = true;
+		from->scx.slice = 0;
+		return false;
+	}
+
+	target = thread_of(to);
+	if (!target || !t->vm || target->vm != t->vm || !(t->policy & SCX_YIELD) || target->idle)
+		return false;
+	c = cpu_of(target->cpu);
+	now = bpf_ktime_get_ns();
+	if (!c || !c->first.pid || c->wanted || c->first.pid == to->pid ||
+	    share_lead(&c->clock, target->vtime, target->seat.weight) >= host.turn_ns)
+		return false;
+	/* A light thread is about to sleep anyway, and a borrowed run is short. */
+	if (c->first.pid != from->pid && (rule_light(&c->first.rule) || now < c->borrowed_until))
+		return false;
+
+	c->wanted = to->pid;
+	count(t->vm, SCX_BORROWED_RUNS, 1);
+	if (c->first.pid == from->pid)
+		from->scx.slice = 0;
+	else
+		scx_bpf_kick_cpu(target->cpu, SCX_KICK_PREEMPT);
+	return true;
+}
+
+s32 OP(on_init_task, struct task_struct *p, struct scx_init_task_args *args)
+{
+	struct thread *t = bpf_task_storage_get(&threads, p, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+	u64 now = bpf_ktime_get_ns();
+
+	if (!t)
+		return -ENOMEM;
+
+	/* A new task counts as busy, or a stream of short ones would always come first. */
+	*t = (struct thread){
+		.cpu = NO_CPU,
+		.seat.weight = SHARE_NORMAL,
+		.weight = SHARE_NORMAL,
+		.wants = args->fork ? SHARE_FINE : 0,
+		.wants_at = now,
+		.since = now,
+	};
+	if (!args->fork)
+		find_vm(p, t);
+	return 0;
+}
+
+void OP(on_exit_task, struct task_struct *p)
+{
+	struct thread *t = thread_of(p);
+	u64 now = bpf_ktime_get_ns();
+
+	if (!t)
+		return;
+	stop_clock(t, now);
+	leave_clock(t, now);
+	forget_vcpu(t);
+}
+
+static __always_inline void leave_to_core_scheduling(void)
+{
+	static char why[] = "core scheduling is in use";
+	unsigned long long none = 0;
+
+	scx_bpf_exit_bstr(SCX_CODE_CORE_SCHEDULING, why, &none, 0);
+}
+
+/* The kernel takes milliseconds to turn core scheduling on after this call begins. */
+SEC("fentry/sched_core_share_pid")
+int BPF_PROG(on_core_scheduling, unsigned int command)
+{
+	if (command == PR_SCHED_CORE_CREATE && !ending.kind && settings.smt)
+		leave_to_core_scheduling();
+	return 0;
+}
+
+__apart int set_up_cpu(u32 cpu)
+{
+	const struct rq *rq = rq_of(cpu);
+	struct cpu *c = cpu_of(cpu);
+	const struct cpumask *online;
+
+	if (!c || !rq)
+		return 0;
+	if (bpf_core_field_exists(rq->core_enabled) && rq->core_enabled)
+		leave_to_core_scheduling();
+
+	online = scx_bpf_get_online_cpumask();
+	c->online = bpf_cpumask_test_cpu(cpu, online);
+	scx_bpf_put_cpumask(online);
+	c->near_peer = cpu;
+	c->far_peer = cpu;
+	c->owed_to = NO_CPU;
+	return timer_set_up(cpu);
+}
+
+/* The loader clears the CPUs' state, and makes this program one that may sleep. */
+s32 OP(on_init)
+{
+	struct bpf_iter_num it;
+	int *cpu, error = 0;
+
+	bpf_iter_num_new(&it, 0, host.cpus);
+	while (!error && (cpu = bpf_iter_num_next(&it)))
+		error = scx_bpf_create_dsq(WAITING(*cpu), -1) ?:
+			scx_bpf_create_dsq(PARKED(*cpu), -1) ?: set_up_cpu(*cpu);
+	bpf_iter_num_destroy(&it);
+	return error ? -ENOMEM : 0;
+}
+
+void OP(on_exit, struct scx_exit_info *info)
+{
+	bpf_probe_read_kernel_str(ending.reason, sizeof(ending.reason), info->reason);
+	bpf_probe_read_kernel_str(ending.message, sizeof(ending.message), info->msg);
+	ending.code = info->exit_code;
+	ending.kind = info->kind;
+}
+
+SEC(".struct_ops")
+struct sched_ext_ops ops = {
+	.select_cpu	= (void *)on_select_cpu,
+	.enqueue	= (void *)on_enqueue,
+	.dispatch	= (void *)on_dispatch,
+	.tick		= (void *)on_tick,
+	.running	= (void *)on_running,
+	.stopping	= (void *)on_stopping,
+	.quiescent	= (void *)on_quiescent,
+	.yield		= (void *)on_yield,
+	.init_task	= (void *)on_init_task,
+	.exit_task	= (void *)on_exit_task,
+	.init		= (void *)on_init,
+	.exit		= (void *)on_exit,
+	.flags		= SCX_OPS_ENQ_LAST | SCX_OPS_ENQ_EXITING,
+	.name		= SCX_NAME,
+};

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Each CPU's timer, which has it decide again.  The kernel would wait for a tick. */
+#ifndef PVSLICE_SCX_TIMER_H
+#define PVSLICE_SCX_TIMER_H
+
+#include "state.h"
+
+struct timer {
+	struct bpf_timer timer;
+};
+
+/* The loader sets the number of entries. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, u32);
+	__type(value, struct timer);
+} timers SEC(".maps");
+
+/* Is there anything to decide on @c? */
+static __always_inline bool needs_decisions(const struct cpu *c)
+{
+	return c->threads > 1 || c->release_at || c->first.rule.near_limit;
+}
+
+static int timer_fires(void *map, u32 *cpu, struct timer *timer)
+{
+	struct cpu *c = cpu_of(*cpu);
+
+	if (c && !ending.kind && needs_decisions(c))
+		scx_bpf_kick_cpu(*cpu, SCX_KICK_PREEMPT);
+	return 0;
+}
+
+/* It is set up once, and outlives each stop of the scheduler. */
+static __always_inline int timer_set_up(u32 cpu)
+{
+	struct timer *timer = bpf_map_lookup_elem(&timers, &cpu);
+
+	if (!timer)
+		return -ENOMEM;
+	bpf_timer_init(&timer->timer, &timers, CLOCK_MONOTONIC);
+	return bpf_timer_set_callback(&timer->timer, timer_fires);
+}
+
+/* Has @cpu, whose runqueue is locked, decide again no later than @at. */
+__apart int decide_by(u32 cpu, u64 at, u64 now)
+{
+	struct cpu *c = cpu_of(cpu);
+	struct timer *timer;
+
+	if (!c || (c->timer_at > now && c->timer_at <= at))
+		return 0;
+
+	timer = bpf_map_lookup_elem(&timers, &cpu);
+	if (timer && !bpf_timer_start(&timer->timer, at, TIMER_ABSOLUTE | TIMER_ON_THIS_CPU))
+		c->timer_at = at;
+	return 0;
+}
+
+#endif /* PVSLICE_SCX_TIMER_H */
