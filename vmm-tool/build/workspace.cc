@@ -12,11 +12,10 @@
 #include <mutex>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
-#include "base/affinity.h"
 #include "base/environment.h"
 #include "base/interrupt.h"
+#include "base/jobs.h"
 #include "base/status.h"
 #include "base/tree.h"
 
@@ -218,13 +217,6 @@ void Workspace::UseCompilerCache(const Path& base, ProcessSpec* spec) const {
   spec->environment["CCACHE_DEPEND"] = "1";
 }
 
-std::string JobsFlag() {
-  int jobs = 0;
-  const char* wanted = getenv("PVSLICE_JOBS");
-  if (wanted == nullptr || !absl::SimpleAtoi(wanted, &jobs) || jobs < 1) {
-    jobs = std::max(1, static_cast<int>(AllowedCpus().size()));
-  }
-  return absl::StrCat("-j", jobs);
-}
+std::string JobsFlag() { return absl::StrCat("-j", ParallelJobs()); }
 
 }  // namespace pvslice

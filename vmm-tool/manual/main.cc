@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // pvslice-manual: writes the generated parts of the manual, in the source tree,
 // and renews the runs that its figures come from.
-#include <cstdlib>
 #include <iostream>
 
-#include "base/affinity.h"
 #include "base/interrupt.h"
-#include "base/parse.h"
+#include "base/jobs.h"
 #include "base/process.h"
 #include "base/status.h"
 #include "manual/pages.h"
@@ -15,15 +13,6 @@
 namespace pvslice {
 namespace {
 
-absl::StatusOr<int> RunsAtOnce() {
-  const char* wanted = getenv("PVSLICE_JOBS");
-  if (wanted == nullptr || *wanted == '\0')
-    return static_cast<int>(AllowedCpus().size());
-  absl::StatusOr<int> jobs = ParseInteger(wanted, 1, 1024);
-  RETURN_IF_ERROR(WithContext(jobs.status(), "PVSLICE_JOBS"));
-  return jobs;
-}
-
 absl::Status UpdateManual(const std::vector<std::string>& words) {
   const Path source = PVSLICE_SOURCE_DIR;
   const Path tool = OwnExecutable().replace_filename("pvslice");
@@ -31,7 +20,7 @@ absl::Status UpdateManual(const std::vector<std::string>& words) {
     if (words[0] != "renew")
       return BadInput("usage: pvslice-manual [renew [NAME...]]");
     Renewal renewal = {source, {words.begin() + 1, words.end()}};
-    ASSIGN_OR_RETURN(renewal.jobs, RunsAtOnce());
+    renewal.jobs = ParallelJobs();
     RETURN_IF_ERROR(CheckRenewal(renewal, tool));
     sweep::ProcessRunner runner(tool, source);
     ASSIGN_OR_RETURN(const bool complete, Renew(renewal, &runner, std::cerr));
