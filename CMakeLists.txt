@@ -22,6 +22,20 @@ find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
+# Abseil's soname differs in each release of each distribution, so we link its archives.
+get_directory_property(abseil IMPORTED_TARGETS)
+list(FILTER abseil INCLUDE REGEX "^absl::")
+foreach(library ${abseil})
+  get_target_property(configuration ${library} IMPORTED_CONFIGURATIONS)
+  if(configuration)
+    get_target_property(shared ${library} IMPORTED_LOCATION_${configuration})
+    string(REGEX REPLACE "\\.so[.0-9]*$" .a archive ${shared})
+    set_target_properties(${library} PROPERTIES IMPORTED_LOCATION_${configuration} ${archive})
+  endif()
+endforeach()
+
+# What packaging/CMakeLists.txt does not give to the host's package is the lab's.
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME lab)
 add_subdirectory(guest-pv/user)
 target_compile_options(pvslice-user PRIVATE -Werror)
 add_subdirectory(vmm-tool)

@@ -5,6 +5,7 @@
 #include "build/debian.h"
 #include "build/qemu_deb.h"
 #include "support/testing.h"
+#include "support/tool_debs.h"
 
 namespace pvslice {
 namespace {
@@ -53,17 +54,13 @@ TEST_F(Deb, AptKeepsProxmox) {
     return OutputOf({.argv = argv, .environment = {{"APT_CONFIG", config}}});
   };
   ASSERT_OK(apt({"update"}));
-  ASSERT_OK(OutputOf(
-      {.argv = {"cpack", "--config",
-                ToolPath().parent_path().parent_path() / "CPackConfig.cmake",
-                "-D", "CPACK_DEBIAN_FILE_NAME=tool.deb", "-D",
-                "CPACK_DEBIAN_COMPRESSION_TYPE=zstd", "-B", scratch()}}));
+  const Path host = ToolDeb("host", scratch());
 
   EXPECT_THAT(apt({"--simulate", "install", "qemu-system-data"}).value(),
               HasSubstr("Remv pve-qemu-kvm"));
-  for (const Path& deb : {qemu_deb(), scratch() / "tool.deb"}) {
+  for (const Path& deb : {qemu_deb(), ToolDeb("lab", scratch())}) {
     ASSERT_OK_AND_ASSIGN(const std::string plan,
-                         apt({"--simulate", "install", deb}));
+                         apt({"--simulate", "install", host, deb}));
     EXPECT_THAT(plan, testing::AllOf(HasSubstr("Inst pvslice"),
                                      testing::Not(HasSubstr("Remv"))));
   }

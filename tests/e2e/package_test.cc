@@ -4,6 +4,7 @@
 #include "build/kernel_deb.h"
 #include "results/store.h"
 #include "support/testing.h"
+#include "support/tool_debs.h"
 
 namespace pvslice {
 namespace {
@@ -12,8 +13,6 @@ using testing::HasSubstr;
 
 class Package : public ScratchTest {
  protected:
-  static Path BuildFolder() { return ToolPath().parent_path().parent_path(); }
-
   std::string Complete(const Path& script,
                        const std::vector<std::string>& words) const {
     std::vector<std::string> argv = {
@@ -25,12 +24,12 @@ class Package : public ScratchTest {
   }
 };
 
-TEST_F(Package, DebRunsAnExperiment) {
-  ASSERT_OK(OutputOf(
-      {.argv = {"cpack", "--config", BuildFolder() / "CPackConfig.cmake", "-B",
-                scratch()}}));
-  ASSERT_OK(OutputOf({.argv = {"sh", "-c", "dpkg-deb -x pvslice_*.deb root"},
-                      .directory = scratch()}));
+TEST_F(Package, BothDebsRunAnExperiment) {
+  for (const char* component : {"host", "lab"}) {
+    ASSERT_OK(
+        OutputOf({.argv = {"dpkg-deb", "-x", ToolDeb(component, scratch()),
+                           scratch() / "root"}}));
+  }
   ASSERT_OK(OutputOf(
       {.argv = {scratch() / "root/usr/bin/pvslice", "run", "locks", "--lab",
                 "--runs", "1", "--host-cpus", "1", "--cpus", "1", "--time",
@@ -38,6 +37,41 @@ TEST_F(Package, DebRunsAnExperiment) {
                 "--out", "out"},
        .directory = scratch()}));
   EXPECT_EQ(ReadResults(scratch() / "out").value().samples.size(), 1U);
+}
+
+TEST_F(Package, LabDebTakesItsFilesOverFromTheSinglePackage) {
+  Write("old/DEBIAN/control",
+        "Package: pvslice\nVersion: 0.1.0\nArchitecture: all\n"
+        "Maintainer: pvslice\nDescription: both in one\n");
+  Write("old/usr/bin/pvslice", "old");
+  const Path agent = "usr/lib/pvslice/pvslice-agent";
+  Write("old" / agent, "old");
+  const Path old = scratch() / "old.deb";
+  ASSERT_OK(OutputOf(
+      {.argv = {"dpkg-deb", "--nocheck", "-b", scratch() / "old", old}}));
+  const Path root = scratch() / "root";
+  Write(root / "var/lib/dpkg/status", "");
+  // That root has no libraries, and no shell for the packages' scripts.
+  const auto dpkg = [&](std::vector<std::string> argv) {
+    argv.insert(
+        argv.begin(),
+        {"dpkg", "--root", root, "--log=/dev/null", "--auto-deconfigure",
+         "--force-depends,not-root,bad-path,script-chrootless"});
+    return OutputOf({.argv = argv});
+  };
+  ASSERT_OK(dpkg({"--install", old}));
+
+  // In this order the old package still owns the agent when the new one comes.
+  ASSERT_OK(dpkg(
+      {"--install", ToolDeb("lab", scratch()), ToolDeb("host", scratch())}));
+  EXPECT_THAT(dpkg({"--search", "/" / agent}).value(),
+              testing::StartsWith("pvslice-lab:"));
+  const ProcessSpec plan = {
+      .argv = {root / "usr/bin/pvslice", "run", "locks", "--dry-run"}};
+  ASSERT_OK(OutputOf(plan));
+
+  ASSERT_OK(dpkg({"--remove", "pvslice-lab"}));
+  EXPECT_EQ(Capture(plan).value().exit_status, 77);
 }
 
 TEST_F(Package, ManualAndCompletionKnowTheCommands) {
@@ -50,11 +84,12 @@ TEST_F(Package, ManualAndCompletionKnowTheCommands) {
   EXPECT_EQ(page.error, "");
   EXPECT_THAT(page.output,
               testing::AllOf(HasSubstr("pvslice domain enable DOMAIN"),
-                             HasSubstr("--prometheus")));
+                             HasSubstr("--prometheus"),
+                             HasSubstr("pvslice queue mail")));
 
   const Path script = scratch() / "share/bash-completion/completions/pvslice";
   ASSERT_OK(OutputOf({.argv = {"shellcheck", script}}));
-  EXPECT_EQ(Complete(script, {"c"}), "capacity check compare\n");
+  EXPECT_EQ(Complete(script, {"c"}), "check compare capacity\n");
   EXPECT_EQ(Complete(script, {"domain", ""}), "show enable disable\n");
   EXPECT_EQ(Complete(script, {"domain", "enable", "--com"}), "--commandline\n");
   EXPECT_EQ(Complete(script, {"run", "--lab", "fa"}), "fairness\n");

@@ -9,8 +9,8 @@
 #include "base/status.h"
 #include "base/tree.h"
 #include "cli/guest_flags.h"
+#include "cli/lab_commands.h"
 #include "cli/lab_flags.h"
-#include "cli/subcommands.h"
 #include "control/back_end.h"
 #include "lab/enter.h"
 #include "vm/vm.h"
@@ -103,7 +103,7 @@ absl::StatusOr<int> Boot(const BootFlags& flags) {
 
 void AddBoot(Command root) {
   auto flags = std::make_shared<BootFlags>();
-  Command command = root.Subcommand("boot", "Run a command in one guest");
+  Command command = root.LabSubcommand(kBootCommand);
   command.Option("CMD", &flags->command, "After \"--\"; without it, a shell");
   command.Flag("--lab", &flags->lab, "Boot it on the emulated host");
   command.Option("--name", &flags->name,

@@ -17,8 +17,8 @@
 #include "build/qemu_deb.h"
 #include "build/selftests.h"
 #include "build/source.h"
+#include "cli/lab_commands.h"
 #include "cli/lab_flags.h"
-#include "cli/subcommands.h"
 #include "experiment/experiment.h"
 
 namespace pvslice {
@@ -114,8 +114,7 @@ absl::StatusOr<int> Build(const BuildFlags& flags) {
 
 void AddBuild(Command root) {
   auto flags = std::make_shared<BuildFlags>();
-  Command command = root.Subcommand(
-      "build", "Build kernels, QEMU, libvirt, guest images and packages");
+  Command command = root.LabSubcommand(kBuildCommand);
   command.Option("TARGET", &flags->targets,
                  "kernel, qemu, image (the default three), image-WORKLOAD, "
                  "kernel-LINUX, selftests, selftests-SERIES, unpatched-kernel, "

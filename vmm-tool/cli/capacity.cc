@@ -3,8 +3,8 @@
 #include "experiment/capacity.h"
 
 #include "base/parse.h"
+#include "cli/lab_commands.h"
 #include "cli/run_flags.h"
-#include "cli/subcommands.h"
 
 namespace pvslice {
 namespace {
@@ -38,9 +38,7 @@ absl::Status Climb(const CapacityFlags& flags, Experiment* experiment,
 
 void AddCapacity(Command root) {
   auto flags = std::make_shared<CapacityFlags>();
-  Command command = root.Subcommand(
-      "capacity",
-      "Find the highest load at which each variant meets an objective");
+  Command command = root.LabSubcommand(kCapacityCommand);
   command.Required("--slo", &flags->objective,
                    "The objective: p50, p99, p99.9, max or a metric's name, "
                    "and its limit, such as p99=5ms");

@@ -55,26 +55,14 @@ Usage UsageOf(CLI::App* app) {
 
 }  // namespace
 
-int Command::Main(int argc, char** argv, const std::string& description,
-                  const std::string& version,
+int Command::Main(int argc, char** argv,
                   const std::function<void(Command)>& declare) {
-  CLI::App app(description, "pvslice");
-  app.set_version_flag("--version", "pvslice " + version);
+  CLI::App app("Measure and remove the cost of overcommitting KVM guests.",
+               "pvslice");
+  app.set_version_flag("--version", "pvslice " PVSLICE_VERSION);
   app.require_subcommand(0, 1);
   Action chosen;
   declare(Command(&app, &chosen));
-  // For the build and the manual. --help leaves them out.
-  const auto print_on = [&](const char* flag, auto describe) {
-    const auto print = [&app, describe] {
-      std::cout << describe(UsageOf(&app));
-      throw CLI::Success();
-    };
-    app.add_flag_callback(flag, print)->group("");
-  };
-  print_on("--manual-page",
-           [&](const Usage& root) { return ManualPage(root, version); });
-  print_on("--bash-completion", BashCompletion);
-  print_on("--reference", CommandReference);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -91,14 +79,37 @@ int Command::Main(int argc, char** argv, const std::string& description,
   absl::StatusOr<int> result = chosen();
   if (result.ok() && !std::cout.flush())
     result = Failed("cannot write to standard output");
-  if (result.ok()) return *result;
-  std::cerr << "pvslice: " << PrintableLines(result.status().message()) << "\n";
-  return ExitCode(result.status());
+  return result.ok() ? *result : Complain(result.status());
+}
+
+int Command::Complain(const absl::Status& error) {
+  std::cerr << "pvslice: " << PrintableLines(error.message()) << "\n";
+  return ExitCode(error);
+}
+
+void Command::AddDescribingFlags() {
+  const auto print_on = [app = app_](const char* flag, auto describe) {
+    const auto print = [app, describe] {
+      std::cout << describe(UsageOf(app));
+      throw CLI::Success();
+    };
+    app->add_flag_callback(flag, print)->group("");
+  };
+  print_on("--manual-page",
+           [](const Usage& root) { return ManualPage(root, PVSLICE_VERSION); });
+  print_on("--bash-completion", BashCompletion);
+  print_on("--reference", CommandReference);
 }
 
 Command Command::Subcommand(const std::string& name,
                             const std::string& description) {
   return {app_->add_subcommand(name, description), chosen_};
+}
+
+Command Command::LabSubcommand(const Title& title) {
+  const Command command = Subcommand(title.name, title.description);
+  command.app_->group("Subcommands that need the package pvslice-lab");
+  return command;
 }
 
 template <typename T>

@@ -24,11 +24,24 @@ class Command {
 
   // Parses the command line against what `declare` adds, and runs the chosen
   // action. Returns the exit code.
-  static int Main(int argc, char** argv, const std::string& description,
-                  const std::string& version,
+  static int Main(int argc, char** argv,
                   const std::function<void(Command)>& declare);
 
+  // Prints an error, and returns its exit code.
+  static int Complain(const absl::Status& error);
+
+  // --manual-page, --bash-completion and --reference, for the build and the
+  // manual. --help leaves them out.
+  void AddDescribingFlags();
+
   Command Subcommand(const std::string& name, const std::string& description);
+
+  struct Title {
+    const char* name;
+    const char* description;
+  };
+  // One that --help lists under the package pvslice-lab.
+  Command LabSubcommand(const Title& title);
 
   // A name without dashes is positional. `value` must outlive the action. T is
   // std::string, int or double, or an optional or a vector of strings.

@@ -8,8 +8,8 @@
 
 #include "base/status.h"
 #include "base/tree.h"
+#include "cli/lab_commands.h"
 #include "cli/lab_flags.h"
-#include "cli/subcommands.h"
 
 namespace pvslice {
 namespace {
@@ -41,8 +41,7 @@ absl::StatusOr<int> Lab(const LabFlags& flags) {
 
 void AddLab(Command root) {
   auto flags = std::make_shared<LabFlags>();
-  Command command =
-      root.Subcommand("lab", "Run a command on the emulated host");
+  Command command = root.LabSubcommand(kLabCommand);
   command.Option("CMD", &flags->command, "After \"--\"; without it, a shell");
   command.Flag("--intel", &flags->options.intel,
                "An Intel host, on Bochs: for correctness, not for figures");

@@ -1,27 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+// pvslice: runs a host's commands, and hands the others over to pvslice-lab.
+#include "cli/hand_over.h"
+#include "cli/lab_commands.h"
 #include "cli/subcommands.h"
 
 int main(int argc, char** argv) {
   using pvslice::Command;
-  return Command::Main(
-      argc, argv, "Measure and remove the cost of overcommitting KVM guests.",
-      PVSLICE_VERSION, [](Command root) {
-        pvslice::AddBuild(root);
-        pvslice::AddQueue(root);
-        pvslice::AddBoot(root);
-        pvslice::AddLab(root);
-        pvslice::AddRun(root);
-        pvslice::AddCapacity(root);
-        pvslice::AddSuite(root);
-        pvslice::AddSweep(root);
-        pvslice::AddSoak(root);
-        pvslice::AddCheck(root);
-        pvslice::AddTop(root);
-        pvslice::AddTune(root);
-        pvslice::AddPolicy(root);
-        pvslice::AddTrial(root);
-        pvslice::AddDomain(root);
-        pvslice::AddCompare(root);
-        pvslice::AddReport(root);
-      });
+  if (const char* name = pvslice::LabCommandIn(argv))
+    return Command::Complain(pvslice::HandOverToLab(name, argv));
+  return Command::Main(argc, argv, [](Command root) {
+    pvslice::AddHostCommands(root);
+    for (const Command::Title& title : pvslice::kLabCommands)
+      root.LabSubcommand(title);
+  });
 }

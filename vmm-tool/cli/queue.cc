@@ -11,7 +11,7 @@
 #include "build/queue_git.h"
 #include "build/queue_mail.h"
 #include "build/source.h"
-#include "cli/subcommands.h"
+#include "cli/lab_commands.h"
 
 namespace pvslice {
 namespace {
@@ -106,8 +106,7 @@ absl::StatusOr<int> Lint() {
 
 void AddQueue(Command root) {
   auto flags = std::make_shared<QueueFlags>();
-  Command command =
-      root.Subcommand("queue", "Edit, check and mail the patch queues");
+  Command command = root.LabSubcommand(kQueueCommand);
   Command load = command.Subcommand(
       "import", "Make a git tree of upstream's source and a queue");
   load.Required("QUEUE", &flags->queue,

@@ -8,8 +8,8 @@
 #include "base/parse.h"
 #include "base/status.h"
 #include "base/tree.h"
+#include "cli/lab_commands.h"
 #include "cli/lab_flags.h"
-#include "cli/subcommands.h"
 #include "control/switches.h"
 #include "lab/enter.h"
 #include "vm/vm.h"
@@ -67,8 +67,7 @@ absl::StatusOr<int> RunSoak(const SoakFlags& flags) {
 
 void AddSoak(Command root) {
   auto flags = std::make_shared<SoakFlags>();
-  Command command = root.Subcommand(
-      "soak", "Torture locks in debug kernels, and watch for warnings");
+  Command command = root.LabSubcommand(kSoakCommand);
   command.Flag("--lab", &flags->lab,
                "Run on the emulated host, in parallel mode");
   command.Flag("--lockstep", &flags->lockstep,

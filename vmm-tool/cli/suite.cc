@@ -9,8 +9,8 @@
 #include "base/process.h"
 #include "base/status.h"
 #include "base/tree.h"
+#include "cli/lab_commands.h"
 #include "cli/lab_flags.h"
-#include "cli/subcommands.h"
 #include "experiment/experiment.h"
 #include "report/load.h"
 #include "report/page.h"
@@ -123,8 +123,7 @@ absl::StatusOr<int> RunSuite(const SuiteFlags& flags) {
 
 void AddSuite(Command root) {
   auto flags = std::make_shared<SuiteFlags>();
-  Command command =
-      root.Subcommand("suite", "Run every benchmark, and write one report");
+  Command command = root.LabSubcommand(kSuiteCommand);
   command.Flag("--lab", &flags->lab,
                "Run on the emulated host, and vary its settings too");
   command.Flag(

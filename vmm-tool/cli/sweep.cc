@@ -9,8 +9,8 @@
 #include "base/affinity.h"
 #include "base/command_line.h"
 #include "base/status.h"
+#include "cli/lab_commands.h"
 #include "cli/lab_flags.h"
-#include "cli/subcommands.h"
 #include "experiment/variant.h"
 
 namespace pvslice {
@@ -69,8 +69,7 @@ absl::StatusOr<int> SweepAsAsked(const SweepFlags& flags) {
 void AddSweep(Command root) {
   auto flags = std::make_shared<SweepFlags>();
   sweep::SweepOptions& options = flags->options;
-  Command command = root.Subcommand(
-      "sweep", "Search random shapes of host for one on which a variant loses");
+  Command command = root.LabSubcommand(kSweepCommand);
   command.Flag("--lab", &options.lab, "Run on the emulated host");
   command.Option("--seed", &options.seed, "Chooses the shapes (default: 1)");
   command.List("--variants", &flags->variants,

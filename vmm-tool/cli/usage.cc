@@ -4,6 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "cli/lab_commands.h"
 #include "report/tables.h"
 
 namespace pvslice {
@@ -90,6 +91,9 @@ void AddToCompletion(const Usage& command, const std::string& path,
 std::string ManualPage(const Usage& root, const std::string& version) {
   std::string commands;
   AddToManual(root, root.name, &commands);
+  const auto name = [](std::string* list, const Command::Title& title) {
+    *list += title.name;
+  };
   return absl::StrCat(".TH PVSLICE 1 \"\" \"pvslice ", version, R"roff("
 .SH NAME
 pvslice \- measure and remove the cost of overcommitting KVM guests
@@ -103,9 +107,11 @@ Start with
 .BR "pvslice check" ,
 which says on any kernel why this host's VMs are waiting.
 The other commands build the patched kernel, QEMU and libvirt, turn slice extension on for a VM, and measure the gain.
-.SH COMMANDS
+.PP
+These commands need the package pvslice\-lab, and exit with 77 without it:
 )roff",
-                      commands, R"roff(.SH ENVIRONMENT
+                      absl::StrJoin(kLabCommands, ", ", name),
+                      ".\n.SH COMMANDS\n", commands, R"roff(.SH ENVIRONMENT
 .TP
 .B PVSLICE_CACHE
 Where downloads and builds are kept; by default ~/.cache/pvslice.

@@ -138,7 +138,8 @@ absl::StatusOr<NamedTexts> ReferenceBlocks(const Path& workloads,
                        {"counters", CounterTable()}};
   ASSIGN_OR_RETURN(blocks["experiments"], ExperimentTable(workloads));
   ASSIGN_OR_RETURN(blocks["variants"], VariantTable());
-  ASSIGN_OR_RETURN(blocks["flags"], OutputOf({.argv = {tool, "--reference"}}));
+  const Path lab = tool.parent_path() / "pvslice-lab";
+  ASSIGN_OR_RETURN(blocks["flags"], OutputOf({.argv = {lab, "--reference"}}));
   return blocks;
 }
 

@@ -47,7 +47,7 @@ rsync -a --delete --exclude=/.git --exclude=/build --exclude=/results \
   "$here/../../../" "$builder/root/pvslice"
 # shellcheck disable=SC2016
 inside "$builder" 'cd /root/pvslice
-  rm -rf ../debs build/*.deb && mkdir ../debs
+  rm -rf ../debs && mkdir ../debs
   ./dev deb && cp build/pvslice_*.deb ../debs
   apt-get update -qq
   grep -h "^[a-z]" packaging/{lab,deploy}-packages.txt | xargs apt-get install -qq
