@@ -43,8 +43,11 @@ TEST_F(HandOver, AnArgumentThatIsNamedLikeALabCommandStaysOurs) {
 // So pvslice knows of every command that pvslice-lab has.
 TEST_F(HandOver, BothProgramsListTheSameCommands) {
   const Path lab = ToolPath().replace_filename("pvslice-lab");
-  EXPECT_EQ(RunCopy({"--help"}).output,
-            OutputOf({.argv = {lab, "--help"}}).value());
+  const auto commands = [](const std::string& help) {
+    return help.substr(help.find("Subcommands"));
+  };
+  EXPECT_EQ(commands(RunCopy({"--help"}).output),
+            commands(OutputOf({.argv = {lab, "--help"}}).value()));
 }
 
 }  // namespace
