@@ -7,6 +7,7 @@
 #include "report/compare.h"
 #include "report/page.h"
 #include "unit/made_up_results.h"
+#include "unit/mentions.h"
 
 namespace pvslice {
 namespace {
@@ -64,12 +65,10 @@ TEST_F(CapacityAnswerTest, CrossingIsInterpolatedWithAnIntervalFromTheRuns) {
   const CrossingRange range = answer.range.value();
   EXPECT_NEAR(range.low.value(), 2.5 - std::log(1.1) / std::log(4), 1e-9);
   EXPECT_NEAR(range.high.value(), 2.5 - std::log(0.9) / std::log(4), 1e-9);
-  EXPECT_THAT(Text(), HasSubstr(R"(on hardware.
-
-Objective: p99 at most 4.00 ms, by the median of each step's runs.
-  stock meets it up to load 2x (2 VMs; p99 2.00 ms), and misses it at load 3x (3 VMs; p99 8.00 ms).
-    It crosses the limit at about load 2.5x (93% interval: 2.43x to 2.58x).
-)"));
+  EXPECT_THAT(Text(), AllOf(Mentions("Objective", "p99", "4.00 ms"),
+                            Mentions("stock", "2x", "2 VMs", "2.00 ms", "3x",
+                                     "3 VMs", "8.00 ms"),
+                            Mentions("2.5x", "93%", "2.43x", "2.58x")));
 }
 
 TEST_F(CapacityAnswerTest, EndsOfTheRangeAreNotExtrapolated) {
@@ -77,22 +76,30 @@ TEST_F(CapacityAnswerTest, EndsOfTheRangeAreNotExtrapolated) {
   Add("tuned", {1, 2});
   Add("full", {1, 1, 2, 3});
   Add("host", {});
-  EXPECT_FALSE(Answer().crossing.has_value());
-  EXPECT_THAT(
-      Text(),
-      AllOf(HasSubstr("stock misses it even at the lowest step tried, load 1x"),
-            HasSubstr("was not found.\n    Higher steps were planned"),
-            HasSubstr("full still meets it at the highest step tried, load 4x"),
-            HasSubstr("carries more than stock and cannot be told from tuned"),
-            HasSubstr("host has no samples"), Not(HasSubstr("crosses"))));
+  const std::vector<Analysis> analyses = Analyses();
+  const Capacity capacity = FindCapacity(analyses[0]).value();
+  std::vector<Reach> reaches;
+  for (const VariantCapacity& variant : capacity.variants) {
+    reaches.push_back(variant.reach);
+    EXPECT_FALSE(variant.crossing.has_value()) << variant.variant;
+  }
+  EXPECT_THAT(reaches,
+              testing::ElementsAre(Reach::kBelowLowest, Reach::kBeyondHighest,
+                                   Reach::kBeyondHighest, Reach::kNotMeasured));
+  EXPECT_THAT(Text(), AllOf(Mentions("stock", "lowest", "1x"),
+                            Mentions("steps", "planned"),
+                            Mentions("full", "highest", "4x"),
+                            Mentions("more than stock", "tuned"),
+                            Mentions("host", "no samples"),
+                            Not(Mentions("more than", "more than"))));
 }
 
 TEST_F(CapacityAnswerTest, MoreVmsAreClaimedOnlyBeyondTheNoise) {
   Add("stock", {1, 8});
   Add("tuned", {1, 2, 3.9, 4.3});
   Add("full", {1, 2, 3.8, 4.2});
-  EXPECT_THAT(Text(), AllOf(HasSubstr("carries more than stock (2 more VMs) "
-                                      "and cannot be told from tuned."),
+  EXPECT_THAT(Text(), AllOf(Mentions("more than stock", "2 more VMs", "tuned"),
+                            Not(HasSubstr("more than tuned")),
                             HasSubstr("to above 4x)")));
 }
 

@@ -8,6 +8,7 @@
 #include "absl/strings/str_split.h"
 #include "base/printable.h"
 #include "unit/made_up_results.h"
+#include "unit/mentions.h"
 
 namespace pvslice {
 namespace {
@@ -195,8 +196,7 @@ TEST(CompareTest, EachWarningIsGivenOnceWithItsCount) {
       Squeezed(results),
       AllOf(HasSubstr("Warning: The generator was late (2 of 5 samples, under "
                       "a, b).\n"),
-            HasSubstr("throughput is not a finite number, and is left out (1 "
-                      "of 5 samples, under a)."),
+            Mentions("throughput", "finite", "1 of 5 samples"),
             HasSubstr("a 2.00 2\n")));
 }
 

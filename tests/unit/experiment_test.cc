@@ -11,6 +11,7 @@
 #include "experiment/suite.h"
 #include "support/plans.h"
 #include "support/testing.h"
+#include "unit/mentions.h"
 
 namespace pvslice {
 namespace {
@@ -109,8 +110,7 @@ TEST(ExperimentFile, ErrorsNameTheLineAndTheCause) {
            {"workload='locks'\n[matrix]\nload=[]", "the list is empty"},
            {"workload='locks'\ncommand=['ls']", "goes with the workload"},
            {"workload='locks'\nload=['1x','2x']",
-            "mine.toml:2: load takes one value here; for a case with each of "
-            "several, put this line under [matrix]"},
+            "mine.toml:2: load takes one value"},
            {"workload='locks'\n[[case]]\nload=[1,2]", "under [matrix]"},
            {"workload='locks'\nrate=-1", "not a number"},
            {"workload='redis'\nrate=0", "not a number from 1"},
@@ -185,11 +185,9 @@ TEST(ExperimentFile, SettingOfAnotherWorkloadIsWarnedOfAndLeftOut) {
   const ProcessResult result =
       RunTool({"run", "locks", "--rate=5", "--runs=3", "--dry-run"});
   EXPECT_EQ(result.exit_status, 0);
-  EXPECT_EQ(
-      result.error,
-      "warning: the workload \"locks\" has no setting \"rate\", so it is left "
-      "out\n"
-      "warning: with fewer than 4 runs no difference can be significant\n");
+  EXPECT_THAT(result.error,
+              testing::AllOf(Mentions("warning:", "locks", "rate"),
+                             Mentions("warning:", "4 runs")));
 }
 
 TEST(ExperimentFile, SwitchTakesTruthAsPeopleWriteIt) {

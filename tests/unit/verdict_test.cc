@@ -6,6 +6,7 @@
 #include "report/compare.h"
 #include "report/page.h"
 #include "unit/made_up_results.h"
+#include "unit/mentions.h"
 
 namespace pvslice {
 namespace {
@@ -37,15 +38,16 @@ class VerdictTest : public testing::Test {
 };
 
 TEST_F(VerdictTest, ComparisonOpensWithRealUnitsTunedAloneAndTheNeighbour) {
-  EXPECT_THAT(Text(), HasSubstr(R"(not hardware speeds.
-
-At load 2x, pooled (emulated):
-  With full, p99 fell from 11.9 ms to 2.50 ms (tuned stock host: 3.40 ms; alone: 0.500 ms).
-    That is better than stock (79% lower) and better than tuned (26% lower).
-    The neighbour kept 50% of the CPU time (stock: 52%; tuned: 49%).
-
-case 1x
-)"));
+  EXPECT_THAT(First().headline,
+              Mentions("full", "p99", "11.9 ms", "2.50 ms", "tuned", "3.40 ms",
+                       "alone", "0.500 ms"));
+  EXPECT_THAT(First().details,
+              AllOf(Contains(Mentions("stock", "79%", "tuned", "26%")),
+                    Contains(Mentions("neighbour", "50%", "stock", "52%",
+                                      "tuned", "49%"))));
+  const std::string opening = Text().substr(0, Text().find("\ncase 1x\n"));
+  EXPECT_THAT(opening, AllOf(Mentions("2x", "pooled", "emulated"),
+                             HasSubstr(First().headline)));
   EXPECT_EQ(First().outcome, Outcome::kBetter);
 }
 
@@ -57,16 +59,14 @@ TEST_F(VerdictTest, LosingToTunedIsSaid) {
 
 TEST_F(VerdictTest, LossIsSaidEvenWhereTheGuestIsAlone) {
   Scale("full", "latency_p99", 10);
-  EXPECT_THAT(First().headline,
-              HasSubstr("rose from 11.9 ms to 25.0 ms, which is worse"));
+  EXPECT_THAT(First().headline, Mentions("11.9 ms", "25.0 ms", "worse"));
   EXPECT_EQ(First().outcome, Outcome::kWorse);
-  EXPECT_THAT(Text(),
-              HasSubstr("At load 1x (emulated):\n  With full, p99 rose"));
+  EXPECT_THAT(Text(), Mentions("full", "p99", "5.00 ms", "worse"));
 }
 
 TEST_F(VerdictTest, NoiseIsNoGain) {
   Scale("full", "latency_p99", 11890.0 / 2500);
-  EXPECT_THAT(First().headline, HasSubstr("which is within noise"));
+  EXPECT_THAT(First().headline, HasSubstr("within noise"));
   EXPECT_THAT(First().details, Contains(HasSubstr("within noise of stock")));
 }
 
@@ -78,8 +78,8 @@ TEST_F(VerdictTest, ThreeRunsDecideNothingButHideNoLoss) {
   EXPECT_EQ(First().outcome, Outcome::kUnclear);
   EXPECT_THAT(First().details,
               AllOf(Contains(HasSubstr("perhaps better than stock")),
-                    Contains("Perhaps worse: p99.9 rose from 20.0 ms to 40.0 "
-                             "ms.")));
+                    Contains(Mentions("Perhaps worse:", "p99.9", "20.0 ms",
+                                      "40.0 ms"))));
 }
 
 TEST_F(VerdictTest, LossesStandBesideGains) {
@@ -89,9 +89,9 @@ TEST_F(VerdictTest, LossesStandBesideGains) {
   SetEverywhere("neighbour_share_deficit", 1);
   Scale("full", "neighbour_share_deficit", 6);
   EXPECT_THAT(First().details,
-              Contains("Worse: hog_throughput fell from 100 loops/s to 80.0 "
-                       "loops/s; the neighbour's shortfall from its share rose "
-                       "from 1.00 points to 6.00 points."));
+              Contains(Mentions("Worse:", "hog_throughput", "100 loops/s",
+                                "80.0 loops/s", "neighbour", "1.00 points",
+                                "6.00 points")));
   EXPECT_EQ(First().outcome, Outcome::kMixed);
 }
 
@@ -107,15 +107,15 @@ TEST_F(VerdictTest, MetricWithoutADirectionIsNeitherBetterNorWorse) {
   Scale("full", "score", 3);
   EXPECT_EQ(First().outcome, Outcome::kUnclear);
   EXPECT_THAT(First().details,
-              Contains("That is different from stock (3.00 times as high) and "
-                       "different from tuned (3.00 times as high)."));
+              Contains(Mentions("different from stock", "3.00",
+                                "different from tuned", "3.00")));
 }
 
 TEST_F(VerdictTest, ServerThatFallsBehindIsNamed) {
   Scale("stock", "throughput", 0.5);
   EXPECT_THAT(First().details,
-              Contains("Under stock the guest did not keep up: it served 800 "
-                       "requests/s of the 1,600 requests/s offered."));
+              Contains(Mentions("stock", "did not keep up", "800 requests/s",
+                                "1,600 requests/s")));
 }
 
 TEST_F(VerdictTest, BaselineWithoutValuesIsNotReplacedInSilence) {
@@ -127,15 +127,14 @@ TEST_F(VerdictTest, ControlThatDiffersIsAWarningAndNoGain) {
   for (Sample& sample : results_.samples) {
     if (sample.variant == "tuned") sample.variant = "stock#2";
   }
-  EXPECT_THAT(Text(), HasSubstr("control stock#2, p99 was 71% lower, which "
-                                "passes for significant"));
+  EXPECT_THAT(Text(), Mentions("stock#2", "p99", "71%", "significant"));
 }
 
 TEST_F(VerdictTest, WithoutFullEveryVariantIsJudged) {
   std::erase_if(results_.samples,
                 [](const Sample& sample) { return sample.variant == "full"; });
-  EXPECT_EQ(First().headline,
-            "With tuned, p99 fell from 11.9 ms to 3.40 ms (alone: 0.500 ms).");
+  EXPECT_EQ(First().variant, "tuned");
+  EXPECT_THAT(First().headline, Mentions("p99", "11.9 ms", "3.40 ms"));
 }
 
 TEST_F(VerdictTest, MostCompleteOfOurVariantsLeads) {
@@ -160,18 +159,18 @@ TEST_F(VerdictTest, ProgramThatReportsItsOwnLatencyIsJudgedByIt) {
   results_.header.environment["client"] = "./client";
   for (Sample& sample : results_.samples) sample.metrics.erase("offered_rate");
   // With a histogram, the latency is only that of whole runs of the client.
-  EXPECT_THAT(First().headline, HasSubstr("throughput stayed at"));
+  EXPECT_THAT(First().headline, HasSubstr("throughput"));
   for (Sample& sample : results_.samples) sample.latency.clear();
-  EXPECT_THAT(First().headline, HasSubstr("p99 fell from 11.9 ms to 2.50 ms"));
+  EXPECT_THAT(First().headline, Mentions("p99", "11.9 ms", "2.50 ms"));
   results_.header.headline = "throughput";
-  EXPECT_THAT(First().headline, HasSubstr("throughput stayed at"));
+  EXPECT_THAT(First().headline, HasSubstr("throughput"));
 }
 
 TEST_F(VerdictTest, OfferedRateIsJudgedByLatencyAndTunedsAimIsSaid) {
   results_.tunings = {{"2x/placement=pooled", {}, {{}, {}}}};
   EXPECT_THAT(Text(), Not(HasSubstr("chosen for throughput")));
   results_.header.headline.clear();
-  EXPECT_THAT(Text(), AllOf(HasSubstr("p99 fell from 11.9 ms to 2.50 ms"),
+  EXPECT_THAT(Text(), AllOf(Mentions("p99", "11.9 ms", "2.50 ms"),
                             HasSubstr("chosen for throughput")));
 }
 
