@@ -8,7 +8,7 @@ add_compile_options(-O0)
 file(GLOB support CONFIGURE_DEPENDS support/*.cc)
 add_library(test_support STATIC ${support})
 target_include_directories(test_support PUBLIC .)
-target_link_libraries(test_support PUBLIC pvslice_results pvslice_vm pvslice_workloads GTest::gmock)
+target_link_libraries(test_support PUBLIC pvslice_control pvslice_results pvslice_vm pvslice_workloads GTest::gmock)
 target_compile_definitions(test_support PRIVATE
   PVSLICE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   PVSLICE_BINARY="$<TARGET_FILE:pvslice>")
@@ -25,9 +25,9 @@ function(add_tests program label filter)
 endfunction()
 
 # These need Linux 6.12 or libvirt, whose builds do not fit into CI's hour.
-set(need_long_builds "Linux/Selftests.*/6_12:UserSlice.*Older*:RealLibvirt.*")
+set(need_long_builds "Linux/Selftests.*/6_12:UserSlice.*Older*:SchedulerShares.*Older*:RealLibvirt.*")
 # These run the lab in parallel mode, whose clocks go on while it waits for a core.
-set(need_two_cores "ParallelLab.*:Soak.*")
+set(need_two_cores "ParallelLab.*:Soak.*:SchedulerSoak.*")
 
 # One program for each folder, labelled with the folder's name.
 foreach(suite unit queue e2e full)

@@ -11,8 +11,6 @@
 #define LOAD_TURNS		4
 /* No greater lead or debt is taken to another clock.  The rule keeps them smaller. */
 #define MAX_LEAD_TURNS		4
-/* A thread that had a CPU to itself for longer is charged as for this long. */
-#define MAX_RUN_NS		(1ULL << 32)
 
 /* The caller holds the lock. */
 static __always_inline void advance(struct cpu *c, u64 now)
@@ -26,7 +24,7 @@ static __always_inline void advance(struct cpu *c, u64 now)
 	c->load = share_follow(c->load, c->own_weight, ns, (u64)host.turn_ns * LOAD_TURNS);
 	if (c->running_weight)
 		c->running_vtime = share_run(&c->clock, c->running_vtime, c->running_weight,
-					     ns < MAX_RUN_NS ? ns : MAX_RUN_NS);
+					     ns < SHARE_MAX_RUN_NS ? ns : SHARE_MAX_RUN_NS);
 }
 
 static __always_inline u32 kin_slot(u32 vm)
@@ -138,7 +136,7 @@ __apart int set_runnable(struct thread *t, bool runnable, u64 now)
 	t->wants = share_follow(t->wants, t->runnable ? SHARE_FINE : 0, ns,
 				(u64)host.turn_ns * RULE_MEMORY);
 	if (t->runnable)
-		t->unreported += ns < MAX_RUN_NS ? ns : MAX_RUN_NS;
+		t->unreported += ns < SHARE_MAX_RUN_NS ? ns : SHARE_MAX_RUN_NS;
 	t->wants_at = now;
 	t->runnable = runnable;
 	return 0;

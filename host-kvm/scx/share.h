@@ -16,8 +16,10 @@
 #define SHARE_TIME_SHIFT	24
 /* The unit of fractions that need to be finer than RULE_ONE. */
 #define SHARE_FINE		(1ULL << 20)
+/* A thread that had a CPU to itself for longer, with no tick, is charged as for this long. */
+#define SHARE_MAX_RUN_NS	(1ULL << 34)
 
-/* BPF has no signed division before Linux 6.6, and libbpf 1.1 is older. */
+/* The instruction set that we compile for has no signed division. */
 static inline s64 share_divide(s64 a, u64 b)
 {
 	return a < 0 ? -(s64)((u64)-a / b) : (s64)((u64)a / b);
@@ -134,7 +136,8 @@ static inline u64 share_in_parent(u64 weight, u32 wants, u64 load, u64 shares)
  */
 static inline u64 share_refill_ns(u64 ns, u64 quota, u64 period)
 {
-	return ns / quota * period + ns % quota / 16 * period / quota * 16;
+	/* A period is at most a second, so this cannot overflow. */
+	return (ns < SHARE_MAX_RUN_NS ? ns : SHARE_MAX_RUN_NS) * period / quota;
 }
 
 #endif /* PVSLICE_SCX_SHARE_H */

@@ -10,28 +10,14 @@
 #include <cstdlib>
 #include <vector>
 
+#include "unit/kernel_arithmetic.h"
+
 namespace pvslice {
 namespace {
-
-// What the kernel provides, under its names.
-// NOLINTBEGIN(readability-identifier-naming)
-using s32 = int32_t;
-using s64 = int64_t;
-using u32 = uint32_t;
-using u64 = uint64_t;
-u64 div64_u64(u64 dividend, u64 divisor) { return dividend / divisor; }
-// NOLINTEND(readability-identifier-naming)
-
-#include "../../host-kvm/files/kernel/sched/slice_rule.h"
 
 constexpr u32 kTurn = 2'000'000;
 constexpr s64 kMaxOwed = 6'000'000;
 constexpr u32 kFull = RULE_FULL_USE;
-
-template <typename T>
-T Any(T from, T below) {
-  return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange<T>(from, below));
-}
 
 bool AnyBool() { return *rc::gen::arbitrary<bool>(); }
 
@@ -81,7 +67,7 @@ std::vector<rule_task> AnyLine() {
 
 int Choose(const std::vector<rule_task>& line) {
   return rule_choose(line.data(), static_cast<int>(line.size()), kTurn,
- kMaxOwed);
+                     kMaxOwed);
 }
 
 bool Lends(const std::vector<rule_task>& line, u32 share = RULE_ONE / 2) {

@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Our sched_ext scheduler keeps the fair class's promises to the host's own
+// processes. The lab's clock counts instructions, so the machine's own load
+// moves no figure.
+#include <sched.h>
+
+#include <list>
+
+#include "base/affinity.h"
+#include "base/interrupt.h"
+#include "support/host_load.h"
+#include "support/in_lab.h"
+#include "support/testing.h"
+#include "vm/cgroup.h"
+
+namespace pvslice {
+namespace {
+
+// Processes in a cgroup of their own. Its parents are made as they are needed.
+struct Tenant {
+  std::string cgroup;
+  std::vector<int> cpus;
+  int processes = 1;
+  int nice = 0;
+  int policy = SCHED_OTHER;
+};
+
+struct Tenancy {
+  const char* name;
+  std::vector<Tenant> tenants;
+  std::vector<std::pair<std::string, std::string>> files;  // Of those cgroups.
+};
+
+// The lab's host ends with the test, so the cgroups stay.
+Path MakeCgroup(const Path& relative) {
+  Path path = "/sys/fs/cgroup";
+  for (const Path& part : relative) {
+    EXPECT_EQ(WriteFile(path / "cgroup.subtree_control", "+cpu +cpuset"),
+              absl::OkStatus());
+    path /= part;
+    EXPECT_EQ(MakeDirectories(path), absl::OkStatus());
+  }
+  return path;
+}
+
+// What each tenant uses, in CPUs.
+std::vector<double> CpusUsed(const Tenancy& tenancy, absl::Duration time) {
+  std::vector<std::list<Spinner>> spinners(tenancy.tenants.size());
+  for (const Tenant& tenant : tenancy.tenants)
+    MakeCgroup(Path(tenancy.name) / tenant.cgroup);
+  for (const auto& [file, value] : tenancy.files)
+    EXPECT_EQ(WriteFile(MakeCgroup(tenancy.name) / file, value),
+              absl::OkStatus());
+  for (size_t i = 0; i < spinners.size(); ++i) {
+    const Tenant& tenant = tenancy.tenants[i];
+    const Path cgroup = MakeCgroup(Path(tenancy.name) / tenant.cgroup);
+    for (int n = 0; n < tenant.processes; ++n)
+      spinners[i].emplace_back(
+          Spinner::Spec{cgroup, tenant.cpus, tenant.nice, tenant.policy});
+  }
+  std::vector<double> cpus(spinners.size());
+  for (const auto& [pause, sign] :
+       {std::pair(absl::Milliseconds(500), -1), {time, 1}}) {
+    EXPECT_EQ(Sleep(pause), absl::OkStatus());
+    for (size_t i = 0; i < spinners.size(); ++i) {
+      for (const Spinner& spinner : spinners[i])
+        cpus[i] += sign * absl::FDivDuration(spinner.used(), time);
+    }
+  }
+  return cpus;
+}
+
+const std::vector<int> kThree = {0, 1, 2};
+
+std::vector<Tenancy> Tenancies() {
+  return {
+      {"weights", {{"a", {0}}, {"b", {0}}}, {{"a/cpu.weight", "300"}}},
+      {"nested",
+       {{"x/a", {0}}, {"x/b", {0}}, {"y/deep/er", {0}}},
+       {{"x/cpu.weight", "200"},
+        {"x/a/cpu.weight", "400"},
+        {"y/deep/cpu.weight", "10000"}}},
+      {"widths", {{"wide", kThree, 9}, {"narrow", kThree, 3}}, {}},
+      {"cpusets",
+       {{"many", {0}, 4}, {"one", {0}}},
+       {{"many/cpuset.cpus", "0"}}},
+      {"nice",
+       {{"a", {0}, 1, 5}, {"a", {0}}, {"a", {0}, 1, 0, SCHED_IDLE}},
+       {}},
+      {"idle",
+       {{"idle", {0, 1}, 2}, {"normal", {0}}},
+       {{"idle/cpu.idle", "1"}}},
+      {"overlap",
+       {{"wide", kThree, 3}, {"pinned", {0}}, {"pinned", {1}}, {"pinned", {2}}},
+       {}},
+      {"limits",
+       {{"x/a", kThree, 3}, {"x/b", kThree, 3}},
+       {{"x/cpu.max", "120000 100000"}, {"x/a/cpu.max", "4000 20000"}}}};
+}
+
+void ExpectTheFairClassesShares() {
+  const absl::Duration time = absl::Seconds(2);
+  ASSERT_TRUE(SetAffinity(0, {3}));
+  std::vector<std::vector<double>> fair;
+  for (const Tenancy& tenancy : Tenancies())
+    fair.push_back(CpusUsed(tenancy, time));
+  // Otherwise the weights would not show that anything heeds them.
+  EXPECT_THAT(fair[0],
+              testing::Pointwise(testing::DoubleNear(0.01), {0.75, 0.25}));
+
+  ASSERT_OK_AND_ASSIGN(const Process scheduler, StartScheduler());
+  for (size_t i = 0; const Tenancy& tenancy : Tenancies()) {
+    const std::vector<double> ours = CpusUsed(tenancy, time);
+    // Two points of the CPUs that they share.
+    const double near =
+        0.02 * static_cast<double>(tenancy.tenants[0].cpus.size());
+    EXPECT_THAT(ours, testing::Pointwise(testing::DoubleNear(near), fair[i]))
+        << tenancy.name;
+    std::cout << tenancy.name << " " << testing::PrintToString(fair[i++]) << " "
+              << testing::PrintToString(ours) << "\n";
+  }
+
+  // No number of moves balances four threads on three CPUs.
+  EXPECT_THAT(
+      CpusUsed({"uneven",
+                {{"a", kThree}, {"b", kThree}, {"c", kThree}, {"d", kThree}}},
+               2 * time),
+      testing::Each(testing::DoubleNear(0.75, 0.1)));
+  EXPECT_THAT(
+      CpusUsed({"limit", {{"a", kThree, 3}}, {{"a/cpu.max", "50000 100000"}}},
+               time),
+      testing::ElementsAre(testing::DoubleNear(0.5, 0.01)));
+  EXPECT_TRUE(SchedulerIsLoaded());
+}
+
+TEST(SchedulerShares, AreTheFairClassesOnLinux73) {
+  MOVE_TO_LAB("--linux", "debian-7.3");
+  ExpectTheFairClassesShares();
+}
+
+// Here a cgroup's weight counts once, however many threads it has.
+TEST(SchedulerShares, AreTheFairClassesOnLinux617) {
+  MOVE_TO_LAB("--linux", "debian-6.17");
+  ExpectTheFairClassesShares();
+}
+
+// Here the kernel's functions have other names.
+TEST(SchedulerShares, AreTheFairClassesOnOurOlderKernel) {
+  MOVE_TO_LAB("--linux", "6.12");
+  ExpectTheFairClassesShares();
+}
+
+// The longest time for which a process does not run, over a second.
+absl::Duration LongestPause(const Spinner& spinner) {
+  absl::Duration longest, used, moved_at = MonotonicNow();
+  for (const absl::Duration end = moved_at + absl::Seconds(1);
+       MonotonicNow() < end; usleep(2000)) {
+    if (const absl::Duration now = spinner.used();
+        std::exchange(used, now) != now)
+      moved_at = MonotonicNow();
+    longest = std::max(longest, MonotonicNow() - moved_at);
+  }
+  return longest;
+}
+
+TEST(SchedulerLimits, SlowEvenlyAndStarveNobody) {
+  MOVE_TO_LAB("--linux", "debian-7.3", "--cpus", "2");
+  ASSERT_TRUE(SetAffinity(0, {1}));
+  const Path limited = MakeCgroup("limited");
+  ASSERT_OK(WriteFile(limited / "cpu.max", "25000 100000"));
+  const Spinner spinner({limited, {0}});
+  EXPECT_GT(LongestPause(spinner), absl::Milliseconds(60));
+  ASSERT_OK_AND_ASSIGN(const Process scheduler, StartScheduler());
+  EXPECT_LT(LongestPause(spinner), absl::Milliseconds(20));
+
+  // Their turns would be minutes apart, and the kernel ejects a scheduler after
+  // 30 s.
+  ASSERT_OK(WriteFile(limited / "cpu.max", "1000 1000000"));
+  const Path heavy = MakeCgroup("heavy"), light = MakeCgroup("light");
+  ASSERT_OK(WriteFile(heavy / "cpu.weight", "10000"));
+  ASSERT_OK(WriteFile(light / "cpu.idle", "1"));
+  std::list<Spinner> crowd;
+  for (int i = 0; i < 20; ++i)
+    crowd.emplace_back(Spinner::Spec{i % 2 == 0 ? light : limited, {0}});
+  const Spinner hog({heavy, {0}});
+  ASSERT_OK(Sleep(absl::Seconds(50)));
+  EXPECT_TRUE(SchedulerIsLoaded());
+  EXPECT_GT(hog.used(), absl::Seconds(49));
+}
+
+}  // namespace
+}  // namespace pvslice

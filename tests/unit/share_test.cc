@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// How much our sched_ext scheduler finds each thread to be due.
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <vector>
+
+#include "unit/kernel_arithmetic.h"
+
+namespace pvslice {
+namespace {
+
+constexpr s64 kMs = 1'000'000;
+
+// From a nested idle cgroup's to that of a wide VM with the greatest
+// cpu.weight.
+u64 AnyWeight() { return Any<u64>(SHARE_LEAST, 32) << Any(0, 26); }
+
+struct Member {
+  u64 weight;
+  u64 vtime;
+};
+
+TEST(Share, LeadsAddUpToNothingWhateverThreadsDo) {
+  EXPECT_TRUE(rc::check([] {
+    // Virtual time wraps around.
+    share_clock clock = {.now = *rc::gen::arbitrary<u64>()};
+    std::vector<Member> members;
+    for (int step = 0; step < 200; ++step) {
+      const auto some =
+          members.begin() + Any<ptrdiff_t>(0, std::ssize(members) + 1);
+      if (some == members.end()) {
+        const u64 weight = AnyWeight();
+        members.push_back({weight, share_join(&clock, weight, Any(-kMs, kMs))});
+      } else if (Any(0, 4) == 0) {
+        share_leave(&clock, some->vtime, some->weight);
+        members.erase(some);
+      } else {
+        some->vtime =
+            share_run(&clock, some->vtime, some->weight, Any<u64>(0, 3 * kMs));
+      }
+      s64 sum = 0;
+      for (const Member& member : members)
+        sum += share_lead(&clock, member.vtime, member.weight);
+      RC_ASSERT(std::abs(sum) <=
+                static_cast<s64>(clock.weight >> SHARE_TIME_SHIFT) + 200);
+    }
+  }));
+}
+
+TEST(Share, ThreadKeepsItsLeadOnAnotherClock) {
+  EXPECT_TRUE(rc::check([] {
+    share_clock clock = {};
+    share_join(&clock, AnyWeight(), 0);
+    const u64 weight = AnyWeight();
+    const s64 lead = Any(-8 * kMs, 8 * kMs);
+    const u64 vtime = share_join(&clock, weight, lead);
+    RC_ASSERT(std::abs(share_lead(&clock, vtime, weight) - lead) < 1000);
+  }));
+}
+
+TEST(Share, RunningPutsAThreadAheadByWhatOthersWereDue) {
+  share_clock clock = {};
+  const u64 heavy = share_join(&clock, 3 * SHARE_NORMAL, 0);
+  u64 light = share_join(&clock, SHARE_NORMAL, 0);
+  light = share_run(&clock, light, SHARE_NORMAL, 4 * kMs);
+  EXPECT_EQ(share_lead(&clock, light, SHARE_NORMAL), 3 * kMs);
+  EXPECT_EQ(share_lead(&clock, heavy, 3 * SHARE_NORMAL), -3 * kMs);
+}
+
+TEST(Share, SleepPaysALeadOffAndEarnsNothing) {
+  const u64 w = SHARE_NORMAL;
+  EXPECT_NEAR(share_after_sleep(kMs, kMs, w, 3 * w), 750'000, 5);
+  EXPECT_EQ(share_after_sleep(kMs, 5 * kMs, w, 3 * w), 0);
+  EXPECT_EQ(share_after_sleep(kMs, u64{1} << 60, w, 3 * w), 0);
+  EXPECT_EQ(share_after_sleep(-kMs, 5 * kMs, w, 3 * w), -kMs);
+}
+
+TEST(Share, BusyMembersSplitTheirCgroupsWeight) {
+  EXPECT_TRUE(rc::check([] {
+    const u64 a = AnyWeight(), b = AnyWeight(), shares = AnyWeight();
+    const u64 both = share_in_parent(a, RULE_ONE, a + b, shares) +
+                     share_in_parent(b, RULE_ONE, a + b, shares);
+    RC_ASSERT(both <= shares + 2 * SHARE_LEAST);
+    RC_ASSERT(both + shares / 100'000 + 2 >= shares);
+  }));
+  // One that is mostly asleep has all of it when it is alone.
+  EXPECT_EQ(share_in_parent(SHARE_NORMAL, RULE_ONE / 8, SHARE_NORMAL / 8, 5000),
+            5000U);
+}
+
+TEST(Share, BucketRefillsAtItsLimit) {
+  EXPECT_TRUE(rc::check([] {
+    // The kernel allows periods of up to a second, and any number of CPUs.
+    const u64 period = Any<u64>(kMs, 1000 * kMs);
+    const u64 quota = Any<u64>(kMs, period * 512),
+              ns = Any<u64>(1000, 4000 * kMs);
+    const double exact = static_cast<double>(ns) * static_cast<double>(period) /
+                         static_cast<double>(quota);
+    const auto found = static_cast<double>(share_refill_ns(ns, quota, period));
+    RC_ASSERT(std::abs(found - exact) <= exact / 1000 + 16);
+  }));
+}
+
+}  // namespace
+}  // namespace pvslice
