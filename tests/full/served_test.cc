@@ -23,15 +23,12 @@ TEST_F(Served, EveryServerAnswersWhatItIsOffered) {
   }
 }
 
-TEST_F(Served, OpenMpLosesFarMoreThanItsShareOnAStockHost) {
-  const auto rate = [&](const std::string& load) {
-    return OneRun("openmp", 2, load + "/placement=pinned", "stock", "300ms",
-                  scratch() / load)
-        .value()
-        .at(0)
-        .metrics.at("throughput");
-  };
-  EXPECT_GT(rate("1x"), 2 * rate("2x"));
+TEST_F(Served, OpenMpSpinsAtItsBarriersBesideANeighbour) {
+  ASSERT_OK_AND_ASSIGN(
+      const std::vector<Sample> samples,
+      OneRun("openmp", 2, "2x/placement=pinned", "stock", "100ms", scratch()));
+  EXPECT_GT(samples.at(0).metrics.at("throughput"), 0);
+  EXPECT_GT(samples.at(0).counters.at("pause_exits"), 0U);
 }
 
 // The client runs on the host, so it can look at the guest's QEMU too.

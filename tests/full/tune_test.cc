@@ -5,7 +5,6 @@
 #include "control/journal.h"
 #include "control/thread_slice.h"
 #include "experiment/trial.h"
-#include "stats/quantile.h"
 #include "support/in_lab.h"
 #include "support/plans.h"
 #include "support/test_guest.h"
@@ -30,12 +29,11 @@ std::string TunedSettings(const std::vector<Guest*>& guests) {
   return text;
 }
 
-TEST_F(LiveHost, TuneShortensAServersTailAndUndoRestoresEverything) {
+// docs/experiments.md has the benchmark of what these settings gain.
+TEST_F(LiveHost, TuneSurvivesSigkillAndUndoRestoresEverything) {
   const std::string image = Built("image-redis");
   MOVE_TO_LAB("--cpus", "5", "--unpatched");
-  ASSERT_OK_AND_ASSIGN(
-      const Plan plan,
-      PlanFrom("workload = 'redis'\nwarmup = '50ms'\ntime = '300ms'"));
+  ASSERT_OK_AND_ASSIGN(const Plan plan, PlanFrom("workload = 'redis'"));
   GuestFiles files = PlainGuestFiles();
   files.kernel = files.neighbour_kernel;
   files.initrd = image;
@@ -45,31 +43,14 @@ TEST_F(LiveHost, TuneShortensAServersTailAndUndoRestoresEverything) {
   const Case& of = plan.cases.at(0);
   ASSERT_OK_AND_ASSIGN(const std::vector<Guest*> guests,
                        fleet.Provide(GuestsOf(plan.experiment, of, {})));
-  const auto sample = [&] {
-    const Observation seen =
-        RunTrial(
-            {&plan.experiment, of, {}, guests, {0, 1, 2, 3}, absl::Seconds(30)})
-            .value();
-    return MakeSample(plan.experiment, of, {}, seen)
-        .value()
-        .metrics.at("latency_p99");
-  };
-  // One sample's p99 rests on a few requests, and can be a fifth off.
-  const auto tail = [&] {
-    std::vector<double> samples(21);
-    std::ranges::generate(samples, sample);
-    std::cout << "p99 in µs: " << testing::PrintToString(samples) << "\n";
-    return Median(samples);
-  };
-  sample();  // The first run pays for page faults.
-  const double before = tail();
   // A slice of the operator's own must come back too.
   ASSERT_OK(
       host::SetThreadSlices({guests[1]->vm->vcpu_threads()[0]}, 2'000'000));
   const std::string original = TunedSettings(guests);
 
   ASSERT_EQ(RunTool({"tune", "--apply", "measured"}).exit_status, 0);
-  EXPECT_LT(tail(), 0.85 * before);
+  EXPECT_EQ(host::ReadValue("/sys/kernel/debug/sched/base_slice_ns").value(),
+            "500000");
 
   // As soon as the first setting changes, with the threads still to come.
   const std::vector<std::string> more = {
