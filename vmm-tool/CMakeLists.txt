@@ -11,8 +11,8 @@ function(pvslice_library name)
 endfunction()
 
 # A folder may depend only on those before it. The first line is what an operator runs.
-foreach(folder base bpf toml stats results host control diagnosis monitoring trial libvirt report
-    protocol build vm lab harness workloads agent load tracing experiment sweep cli)
+foreach(folder base bpf toml stats results host waits control diagnosis monitoring trial libvirt
+    report protocol build vm lab harness workloads agent load tracing experiment sweep cli)
   add_subdirectory(${folder})
   # The agent and the load generator are programs of their own.
   if(NOT folder MATCHES "agent|load$")

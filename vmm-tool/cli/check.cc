@@ -25,7 +25,11 @@ absl::StatusOr<int> Check(const CheckFlags& flags) {
   ASSIGN_OR_RETURN(const absl::Duration interval,
                    ParseInterval(flags.interval.value_or(
                        files.is_own_system() ? "1" : "0")));
-  const host::Surveyor surveyor(files);
+  // A trace has nothing to say of the past, or of a copy.
+  absl::StatusOr<std::unique_ptr<host::WaitTracer>> tracer = nullptr;
+  if (files.is_own_system() && interval > absl::ZeroDuration())
+    tracer = host::WaitTracer::Start(files);
+  const host::Surveyor surveyor(files, tracer.ok() ? tracer->get() : nullptr);
   host::Focus focus;
   for (const std::string& word : flags.vms) {
     ASSIGN_OR_RETURN(const host::VmProcess* vm,
@@ -34,10 +38,10 @@ absl::StatusOr<int> Check(const CheckFlags& flags) {
   }
   const absl::Duration start = surveyor.first_reading_at();
   RETURN_IF_ERROR(Sleep(start + interval - MonotonicNow()));
-  const host::Survey survey =
-      interval > absl::ZeroDuration()
-          ? surveyor.SinceFirstReading(MonotonicNow() - start)
-          : surveyor.SinceStart();
+  host::Survey survey = interval > absl::ZeroDuration()
+                            ? surveyor.SinceFirstReading(MonotonicNow() - start)
+                            : surveyor.SinceStart();
+  survey.tracing = tracer.status();
   std::cout << (flags.json ? DiagnosisAsJson(survey, focus)
                            : DiagnosisAsText(survey, focus));
   return 0;

@@ -34,9 +34,26 @@ int Refreshes(const TopFlags& flags) {
   return flags.count.value_or(watching ? 0 : 1);
 }
 
-std::string Frame(const TopFlags& flags,
+// Null if there is no use for one, or this host has none to give.
+std::unique_ptr<host::WaitTracer> TracerFor(const TopFlags& flags,
+                                            const host::SystemFiles& files) {
+  // Totals that are printed at once would hold no wait yet.
+  if (flags.prometheus && !flags.listen && Refreshes(flags) == 1)
+    return nullptr;
+  absl::StatusOr<std::unique_ptr<host::WaitTracer>> tracer =
+      host::WaitTracer::Start(files);
+  if (tracer.ok()) return *std::move(tracer);
+  if (flags.listen && files.is_own_system()) {
+    std::cerr << "The metrics have no histogram of waits: "
+              << tracer.status().message() << "\n";
+  }
+  return nullptr;
+}
+
+std::string Frame(const TopFlags& flags, const host::SystemFiles& files,
                   const std::vector<host::TopRow>& rows) {
-  if (flags.prometheus) return TopAsPrometheus(rows);
+  if (flags.prometheus)
+    return BackEndAsPrometheus(files) + TopAsPrometheus(rows);
   if (flags.json) return TopAsJson(rows, absl::Now());
   if (Refreshes(flags) == 1) return TopAsText(rows);
   winsize terminal = {};
@@ -62,17 +79,20 @@ absl::StatusOr<int> Top(const TopFlags& flags) {
     return BadInput("--interval must be above zero");
   }
   ASSIGN_OR_RETURN(const auto files, host::SystemFiles::Open(flags.root));
+  const std::unique_ptr<host::WaitTracer> tracer = TracerFor(flags, files);
   if (flags.listen) {
-    RETURN_IF_ERROR(host::Export(files, *flags.listen, interval,
+    RETURN_IF_ERROR(host::Export(files, tracer.get(), *flags.listen, interval,
                                  [](const std::string& url) {
                                    std::cout << "serving " << url << std::endl;
                                  }));
     return 0;
   }
 
-  host::Top top(files, flags.prometheus ? host::TopDetail::kEverything
-                       : flags.json     ? host::TopDetail::kCounters
-                                        : host::TopDetail::kTable);
+  host::Top top(files,
+                flags.prometheus ? host::TopDetail::kEverything
+                : flags.json     ? host::TopDetail::kCounters
+                                 : host::TopDetail::kTable,
+                tracer.get());
   // Rates need an earlier reading; Prometheus takes totals.
   if (!flags.prometheus) top.Refresh(MonotonicNow());
   for (int64_t shown = 0; refreshes == 0 || shown < refreshes; ++shown) {
@@ -83,7 +103,7 @@ absl::StatusOr<int> Top(const TopFlags& flags) {
       }
       RETURN_IF_ERROR(slept);
     }
-    if (!(std::cout << Frame(flags, top.Refresh(MonotonicNow()))
+    if (!(std::cout << Frame(flags, files, top.Refresh(MonotonicNow()))
                     << std::flush)) {
       break;
     }

@@ -8,7 +8,7 @@
 namespace pvslice::host {
 namespace {
 
-constexpr size_t kMostCulprits = 3;
+constexpr int kMostCulprits = 3;
 // Of the time, for a vCPU that wakes to be likely to find no idle CPU.
 constexpr double kOftenAllBusy = 0.25;
 // The scheduler looks for an idle CPU only nearby. So on a large host, stalls
@@ -94,7 +94,7 @@ class Bookkeeper {
     account_.held_up_when_woken =
         vm_.waits_when_woken &&
         (wait_on_busy_cpus_ / wait + account_.explained.of(Cause::kQuota) >=
-         0.5);
+         kHeldUpPart);
     NameCulprits();
     return std::move(account_);
   }
@@ -181,14 +181,8 @@ class Bookkeeper {
     }
     for (const auto& [name, blame] : own_blame_)
       all.emplace(blame, Occupant{Cause::kOwnThreads, name});
-    ByCause heaviest;
-    for (const auto& [blame, occupant] : all) {
-      double& first = heaviest.of(occupant.cause);
-      first = std::max(first, blame);
-      std::vector<Occupant>& named = account_.culprits[occupant.cause];
-      if (named.size() < kMostCulprits && blame > first / 10)
-        named.push_back(occupant);
-    }
+    for (const Occupant& culprit : Culprits(all))
+      account_.culprits[culprit.cause].push_back(culprit);
   }
 
   const SurveyedVm& vm_;
@@ -203,6 +197,20 @@ class Bookkeeper {
 };
 
 }  // namespace
+
+std::vector<Occupant> Culprits(
+    const std::multimap<double, Occupant, std::greater<>>& ranked) {
+  std::vector<Occupant> culprits;
+  ByCause heaviest;
+  ByCause named;
+  for (const auto& [blame, occupant] : ranked) {
+    double& first = heaviest.of(occupant.cause);
+    first = std::max(first, blame);
+    if (blame > first / 10 && ++named.of(occupant.cause) <= kMostCulprits)
+      culprits.push_back(occupant);
+  }
+  return culprits;
+}
 
 std::vector<Cause> Account::Ranked() const {
   std::vector<Cause> causes;
@@ -225,7 +233,7 @@ std::vector<std::string> Account::Names(Cause cause) const {
 }
 
 Accounts::Accounts(const Survey& of)
-    : survey(of), occupancy(of), handicaps(FindHandicaps(of)) {
+    : survey(of), occupancy(of), rival_names(of), handicaps(FindHandicaps(of)) {
   std::set<const SurveyedVm*> handicapped;
   for (const Handicap& handicap : handicaps)
     handicapped.insert(handicap.vms.begin(), handicap.vms.end());
@@ -234,6 +242,7 @@ Accounts::Accounts(const Survey& of)
     if (!vm.waits && !vm.waits_when_woken) continue;
     Account account =
         Bookkeeper(vm, occupancy, handicapped.contains(&vm)).Settle(throttled);
+    ApplyTrace(vm, rival_names, account);
     if (vm.waits || account.held_up_when_woken)
       waiting[&vm] = std::move(account);
   }

@@ -11,6 +11,7 @@
 #include "diagnosis/handicap.h"
 #include "diagnosis/occupancy.h"
 #include "diagnosis/survey.h"
+#include "diagnosis/traced_account.h"
 
 namespace pvslice::host {
 
@@ -18,11 +19,14 @@ namespace pvslice::host {
 inline constexpr double kOverfull = 1.1;
 // Of its periods, for a quota to count.
 inline constexpr double kThrottledFraction = 0.05;
+// Of the wait of a mostly idle VM, for others to be blamed for it.
+inline constexpr double kHeldUpPart = 0.5;
 
 // Every number is a part of the VM's wait, from 0 to 1.
 struct Account {
   ByCause explained;
   double unexplained = 0;
+  bool traced = false;  // Who had the CPUs was seen, and not estimated.
   // The VM waits when it is woken, and finds its CPUs taken or its quota spent.
   bool held_up_when_woken = false;
   std::map<std::string, double> quotas;  // kQuota, by cgroup.
@@ -34,6 +38,10 @@ struct Account {
   std::vector<std::string> Names(Cause cause) const;
 };
 
+// Of occupants by their blame, those worth naming for each cause.
+std::vector<Occupant> Culprits(
+    const std::multimap<double, Occupant, std::greater<>>& ranked);
+
 // It points into the survey.
 struct Accounts {
   explicit Accounts(const Survey& of);
@@ -43,6 +51,7 @@ struct Accounts {
 
   const Survey& survey;
   Occupancy occupancy;
+  RivalNames rival_names;
   std::vector<Handicap> handicaps;
   std::map<const SurveyedVm*, Account> waiting;
 };

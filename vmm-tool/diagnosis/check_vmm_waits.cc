@@ -58,6 +58,22 @@ std::string RivalsOf(const Occupancy& occupancy, const SurveyedVm& vm,
                        : " It shares them with " + JoinFirst(names, 3) + ".";
 }
 
+// Empty unless the trace shows that mostly others than the VM itself held up
+// its emulator and I/O threads.
+std::string TracedRivalsOf(const Accounts& accounts, const SurveyedVm& vm) {
+  if (!vm.traced) return "";
+  const Rivals& rivals = vm.traced->of_other_threads;
+  uint64_t outside = 0;
+  for (const auto& [rival, ns] : rivals.named) outside += ns;
+  if (outside <=
+      rivals.by_kind[kRivalOwnVcpu] + rivals.by_kind[kRivalOwnThread])
+    return "";
+  std::vector<std::string> names;
+  for (const Occupant& culprit : accounts.rival_names.Heaviest(rivals))
+    names.push_back(culprit.name);
+  return " Most often " + JoinFirst(names, 3) + " had the CPU.";
+}
+
 }  // namespace
 
 void CheckVmmWaits(const Accounts& accounts, Findings& findings) {
@@ -76,6 +92,8 @@ void CheckVmmWaits(const Accounts& accounts, Findings& findings) {
     for (const int cpu : worst->cpus) cpus.set(cpu);
     const auto quota = QuotaOfItsOwn(accounts.survey, *vm, *worst);
     const Vms vms = {vm};
+    std::string rivals = TracedRivalsOf(accounts, *vm);
+    if (rivals.empty()) rivals = RivalsOf(accounts.occupancy, *vm, *worst);
     findings.push_back(
         {"vmm-thread-waits", Severity::kProblem, vms,
          absl::StrFormat(
@@ -86,7 +104,7 @@ void CheckVmmWaits(const Accounts& accounts, Findings& findings) {
              FormatCpuMask(cpus),
              quota ? absl::StrFormat(" /%s gives it a quota of %.3g CPUs.",
                                      quota->file, quota->value)
-                   : RivalsOf(accounts.occupancy, *vm, *worst)),
+                   : rivals),
          quota ? absl::StrCat("Raise or remove the quota",
                               HowTo(Change::kQuota, vms), ".")
                : absl::StrCat("Give that thread CPUs that are less busy",

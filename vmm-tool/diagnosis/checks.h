@@ -59,6 +59,10 @@ void CheckPvSpinlocks(const Survey& survey, Findings& findings);
 void CheckHypervSpinlocks(const Survey& survey, Findings& findings);
 void CheckScheduler(const Survey& survey, Findings& findings);
 
+// Why the kernel ejected our sched_ext scheduler; absent unless it did, and the
+// scheduler has not started since.
+std::optional<std::string> WhySchedulerWasEjected(const SystemFiles& files);
+
 // The module parameter that turns PAUSE exits off, such as
 // "kvm_intel.ple_gap"; empty if none does.
 std::string ParameterDisablingPauseExits(const SystemFiles& files);

@@ -81,6 +81,14 @@ Findings Narrowed(Findings findings, const Focus& focus) {
   return findings;
 }
 
+std::vector<Unread> WhatWasMissed(const Survey& survey) {
+  std::vector<Unread> missed = WhatWasNotRead(survey);
+  if (!survey.tracing.ok() && !survey.vms.empty())
+    missed.push_back({"each wait for a CPU, so the causes are estimates",
+                      std::string(survey.tracing.message())});
+  return missed;
+}
+
 const char* SeverityName(Severity severity) {
   return severity == Severity::kProblem ? "problem" : "advice";
 }

@@ -33,6 +33,9 @@ const char* SeverityName(Severity severity);
 // for each other on a stock kernel.
 std::string Outlook(const Accounts& accounts, const Focus& focus);
 
+// WhatWasNotRead(), and the trace if there are VMs and it could not be had.
+std::vector<Unread> WhatWasMissed(const Survey& survey);
+
 std::string DiagnosisAsText(const Survey& survey, const Focus& focus = {});
 std::string DiagnosisAsJson(const Survey& survey, const Focus& focus = {});
 

@@ -29,15 +29,18 @@ Json VmJson(const SurveyedVm& vm, const Accounts& accounts) {
   json["waiting_percent"] =
       vm.usage.vcpus.empty() ? Json() : Percent(vm.wait_fraction());
   json["mean_stall_us"] = Microseconds(vm.mean_stall);
+  json["p99_wait_us"] = Microseconds(vm.p99_wait());
   json["longest_stall_us"] = Microseconds(vm.longest_stall);
   json["pv_slice"] = qemu && qemu->OffersPvSlice();
   json["mechanisms"] =
       vm.mechanisms ? Json(MechanismNames(*vm.mechanisms)) : Json();
   json["limit_intended"] = vm.limit_intended_at != 0;
   json["causes"] = Json::array();
+  json["causes_traced"] = Json();
   json["unexplained_percent"] = Json();
   if (!accounts.waiting.contains(&vm)) return json;
   const Account& account = accounts.waiting.at(&vm);
+  json["causes_traced"] = account.traced;
   json["unexplained_percent"] = Percent(account.unexplained);
   for (const Cause cause : account.Ranked()) {
     Json& entry = json["causes"].emplace_back();
@@ -87,7 +90,7 @@ std::string DiagnosisAsJson(const Survey& survey, const Focus& focus) {
   for (const Finding& finding : Narrowed(Diagnose(accounts), focus)) {
     json["findings"].push_back(FindingJson(finding));
   }
-  for (const Unread& unread : WhatWasNotRead(survey))
+  for (const Unread& unread : WhatWasMissed(survey))
     json["unread"].push_back({{"what", unread.what}, {"why", unread.why}});
   return Dump(json, 2);
 }

@@ -57,6 +57,7 @@ std::string VmTable(const Survey& survey, const Focus& focus) {
                   {"host CPUs", false},
                   {"waiting"},
                   {"mean stall"},
+                  {"p99 wait"},
                   {"longest"},
                   {"PV slice", false},
                   {"mechanisms", false}}};
@@ -72,8 +73,9 @@ std::string VmTable(const Survey& survey, const Focus& focus) {
          vm.usage.vcpus.empty()
              ? "-"
              : absl::StrFormat("%.0f%%", 100 * vm.wait_fraction()),
-         time(vm.mean_stall), time(vm.longest_stall),
-         qemu && qemu->OffersPvSlice() ? "on" : "off", MechanismsCell(vm)});
+         time(vm.mean_stall), vm.traced ? time(vm.p99_wait()) : "",
+         time(vm.longest_stall), qemu && qemu->OffersPvSlice() ? "on" : "off",
+         MechanismsCell(vm)});
   }
   DropEmptyColumns(table);
   return absl::StrCat(
@@ -84,9 +86,9 @@ std::string VmTable(const Survey& survey, const Focus& focus) {
 }
 
 std::string AccountAsText(const SurveyedVm& vm, const Account& account) {
-  std::string text = absl::StrFormat("\n%s waits for %.*f CPUs. The causes:\n",
-                                     Printable(vm.process.name),
-                                     vm.wait() < 0.01 ? 3 : 2, vm.wait());
+  std::string text = absl::StrFormat(
+      "\n%s waits for %.*f CPUs. The causes%s:\n", Printable(vm.process.name),
+      vm.wait() < 0.01 ? 3 : 2, vm.wait(), account.traced ? ", as traced" : "");
   for (const Cause cause : account.Ranked()) {
     const std::vector<std::string> names = account.Names(cause);
     absl::StrAppendFormat(
@@ -168,7 +170,7 @@ std::string DiagnosisAsText(const Survey& survey, const Focus& focus) {
       "\nLinux ", Printable(survey.files.Text("proc/sys/kernel/osrelease")),
       ", ", survey.topology.online.count(), " CPUs\n", CapabilityTable(survey));
   const char* heading = "\nNot read:\n";
-  for (const Unread& unread : WhatWasNotRead(survey)) {
+  for (const Unread& unread : WhatWasMissed(survey)) {
     absl::StrAppend(&text, std::exchange(heading, ""), "  ",
                     Printable(unread.what), ": ", unread.why, "\n");
   }

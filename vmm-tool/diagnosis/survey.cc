@@ -236,6 +236,10 @@ double SurveyedVm::wait_fraction() const {
   return waited > 0 ? waited / (waited + usage.run_seconds()) : 0;
 }
 
+std::optional<double> SurveyedVm::p99_wait() const {
+  return traced ? traced->histogram.Quantile(0.99) : std::nullopt;
+}
+
 bool SurveyedVm::all_pinned() const {
   return std::ranges::all_of(
       vcpus, [](const SurveyedVcpu& vcpu) { return vcpu.pinned_to >= 0; });
@@ -257,14 +261,23 @@ std::optional<double> Survey::PerSecond(const std::string& counter) const {
 
 // The VMs are read last here and first in the second reading, so that the rest
 // of our own work is not part of their interval.
-Surveyor::Surveyor(const SystemFiles& files)
-    : first_(FindVms(files)),
+Surveyor::Surveyor(const SystemFiles& files, WaitTracer* tracer)
+    : tracer_(tracer),
+      first_(FindVms(files)),
       vcpu_threads_(VcpuThreadsOf(first_)),
       work_read_at_(MonotonicNow()),
       work_(files, vcpu_threads_),
+      waits_(ReadTracer()),
       vms_read_at_(MonotonicNow()) {
   first_.counters = ReadHost(files);
   for (SurveyedVm& vm : first_.vms) ReadVm(files, vm);
+}
+
+WaitsByVm Surveyor::ReadTracer() const {
+  if (tracer_ == nullptr) return {};
+  RunningVms vms;
+  for (const SurveyedVm& vm : first_.vms) vms.push_back(&vm.process);
+  return tracer_->Read(vms);
 }
 
 std::vector<const VmProcess*> Surveyor::processes() const {
@@ -295,6 +308,12 @@ Survey Surveyor::SinceFirstReading(absl::Duration elapsed) const {
     vm.seconds = seconds;
     if (files.Has(absl::StrCat("proc/", vm.process.pid)))
       vms.push_back(std::move(vm));
+  }
+  const WaitsByVm waits = ReadTracer();
+  for (SurveyedVm& vm : vms) {
+    const int pid = vm.process.pid;
+    if (waits_.contains(pid) && waits.contains(pid))
+      vm.traced = waits.at(pid).Since(waits_.at(pid));
   }
   const double work_seconds = absl::ToDoubleSeconds(
       vms_read_at_ - work_read_at_ + elapsed + MonotonicNow() - began);

@@ -17,6 +17,7 @@
 #include "host/vm_scanner.h"
 #include "host/vm_usage.h"
 #include "host/work.h"
+#include "waits/wait_tracer.h"
 
 namespace pvslice::host {
 
@@ -50,6 +51,7 @@ struct SurveyedVm {
   // In seconds. The longest is since the VM started.
   std::optional<double> mean_stall;
   std::optional<double> longest_stall;
+  std::optional<VmWaits> traced;  // Over `seconds`.
   // Those that act for it; absent on a stock host.
   std::optional<Mechanisms> mechanisms;
   // The line of the policy file's rule that says its limits are intended, or 0.
@@ -64,6 +66,8 @@ struct SurveyedVm {
   double wait() const;
   // Of the time that its vCPUs were runnable.
   double wait_fraction() const;
+  // In seconds, over all its threads; absent unless its waits were traced.
+  std::optional<double> p99_wait() const;
   bool all_pinned() const;
   // Whether settings for overcommitted CPUs can matter to it.
   bool may_be_preempted() const { return waits || !dedicated; }
@@ -88,6 +92,7 @@ struct Survey {
   std::vector<SurveyedVm> emulated;  // Without KVM; they have only `process`.
   Work work;
   absl::Status policy_file;  // Why it could not be used.
+  absl::Status tracing;      // Why it was tried in vain.
 
   bool HasCpuFlag(const std::string& flag) const;
   // How often one of `counters` rose; absent if that is unknown.
@@ -97,7 +102,8 @@ struct Survey {
 // Takes a first reading when it is made.
 class Surveyor {
  public:
-  explicit Surveyor(const SystemFiles& files);
+  // Without a tracer, who had each VM's CPUs is estimated.
+  explicit Surveyor(const SystemFiles& files, WaitTracer* tracer = nullptr);
 
   // By MonotonicNow().
   absl::Duration first_reading_at() const { return vms_read_at_; }
@@ -111,10 +117,14 @@ class Surveyor {
   Survey SinceFirstReading(absl::Duration elapsed) const;
 
  private:
+  WaitsByVm ReadTracer() const;
+
+  WaitTracer* tracer_;
   Survey first_;
   std::unordered_set<int> vcpu_threads_;
   absl::Duration work_read_at_;
   WorkReading work_;
+  WaitsByVm waits_;
   absl::Duration vms_read_at_;
 };
 

@@ -51,7 +51,8 @@ CpuLoad LoadBetween(const CpuLoad& from, const CpuLoad& to, double seconds) {
           rate(&CpuLoad::stolen)};
 }
 
-// Before Linux 6.4, vhost's workers are processes of their own.
+}  // namespace
+
 int ProcessServedBy(absl::string_view thread, int pid) {
   int served = 0;
   return (absl::ConsumePrefix(&thread, "vhost-") ||
@@ -60,8 +61,6 @@ int ProcessServedBy(absl::string_view thread, int pid) {
              ? served
              : pid;
 }
-
-}  // namespace
 
 WorkReading::WorkReading(const SystemFiles& files,
                          const std::unordered_set<int>& vcpus)

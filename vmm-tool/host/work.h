@@ -17,6 +17,10 @@
 
 namespace pvslice::host {
 
+// The VM that a kernel thread of this name works for, or else `pid`. Before
+// Linux 6.4, vhost's workers are processes of their own.
+int ProcessServedBy(absl::string_view thread, int pid);
+
 struct BusyThread {
   // Its process, or for a kernel thread such as vhost-4700, the one it serves.
   int owner = 0;

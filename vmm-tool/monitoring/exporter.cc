@@ -86,8 +86,8 @@ Response TextResponse(std::string text) {
 // All but SetDiagnosis() runs in the server's one thread.
 class MetricsPage {
  public:
-  explicit MetricsPage(const SystemFiles& files)
-      : top_(files, TopDetail::kEverything) {}
+  MetricsPage(const SystemFiles& files, WaitTracer* tracer)
+      : files_(files), top_(files, TopDetail::kEverything, tracer) {}
 
   void SetDiagnosis(std::string text) {
     const std::lock_guard lock(mutex_);
@@ -119,6 +119,7 @@ class MetricsPage {
   MHD_Response* Fresh() {
     if (page_ == nullptr || MonotonicNow() - made_ > kFreshFor) {
       const std::string counters =
+          BackEndAsPrometheus(files_) +
           TopAsPrometheus(top_.Refresh(MonotonicNow()));
       const std::lock_guard lock(mutex_);
       page_ = TextResponse(counters + diagnosis_);
@@ -127,6 +128,7 @@ class MetricsPage {
     return page_.get();
   }
 
+  const SystemFiles& files_;
   Top top_;
   Response page_ = {nullptr, MHD_destroy_response};
   absl::Duration made_;
@@ -134,11 +136,11 @@ class MetricsPage {
   std::string diagnosis_;  // Under mutex_.
 };
 
-absl::Status KeepDiagnosing(const SystemFiles& files, absl::Duration interval,
-                            MetricsPage& page) {
+absl::Status KeepDiagnosing(const SystemFiles& files, WaitTracer* tracer,
+                            absl::Duration interval, MetricsPage& page) {
   for (absl::Duration watch = std::min(interval, absl::Seconds(1));;
        watch = interval) {
-    const Surveyor surveyor(files);
+    const Surveyor surveyor(files, tracer);
     RETURN_IF_ERROR(Sleep(watch));
     page.SetDiagnosis(DiagnosisAsPrometheus(surveyor.SinceFirstReading(
         MonotonicNow() - surveyor.first_reading_at())));
@@ -147,11 +149,11 @@ absl::Status KeepDiagnosing(const SystemFiles& files, absl::Duration interval,
 
 }  // namespace
 
-absl::Status Export(const SystemFiles& files, const std::string& address,
-                    absl::Duration interval,
+absl::Status Export(const SystemFiles& files, WaitTracer* tracer,
+                    const std::string& address, absl::Duration interval,
                     const std::function<void(const std::string&)>& listening) {
   ASSIGN_OR_RETURN(const Fd listener, Listen(address));
-  MetricsPage page(files);
+  MetricsPage page(files, tracer);
   // It never blocks on a client, so a slow one holds up no other.
   MHD_Daemon* server = MHD_start_daemon(
       MHD_USE_EPOLL_INTERNAL_THREAD | MHD_USE_ITC, 0, nullptr, nullptr,
@@ -161,7 +163,7 @@ absl::Status Export(const SystemFiles& files, const std::string& address,
       MHD_OPTION_CONNECTION_MEMORY_LIMIT, kLargestRequest, MHD_OPTION_END);
   if (server == nullptr) return ErrnoFailed("cannot start the HTTP server");
   listening(UrlOf(listener));
-  const absl::Status ended = KeepDiagnosing(files, interval, page);
+  const absl::Status ended = KeepDiagnosing(files, tracer, interval, page);
   MHD_quiesce_daemon(server);  // The socket stays ours to close.
   MHD_stop_daemon(server);
   return absl::IsCancelled(ended) ? absl::OkStatus() : ended;

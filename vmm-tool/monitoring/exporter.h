@@ -9,14 +9,15 @@
 #include "absl/status/status.h"
 #include "absl/time/time.h"
 #include "host/system_files.h"
+#include "waits/wait_tracer.h"
 
 namespace pvslice::host {
 
 // Until an interrupt. `address` is PORT, on loopback, or HOST:PORT. Counters
 // are read for each scrape, and the diagnosis is renewed every `interval`.
-// `listening` gets the URL.
-absl::Status Export(const SystemFiles& files, const std::string& address,
-                    absl::Duration interval,
+// `tracer` may be null. `listening` gets the URL.
+absl::Status Export(const SystemFiles& files, WaitTracer* tracer,
+                    const std::string& address, absl::Duration interval,
                     const std::function<void(const std::string&)>& listening);
 
 }  // namespace pvslice::host

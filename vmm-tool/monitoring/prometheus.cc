@@ -37,19 +37,47 @@ std::string Seconds(uint64_t nanoseconds) {
                          nanoseconds % 1000000000);
 }
 
+// The values of "le", by the bucket that starts there. Each is a series for
+// every VM, so only where a tail is judged are they at most 20% apart.
+std::map<int, std::string> ExportedBounds() {
+  constexpr uint64_t kFirstNs = 8'000;
+  constexpr uint64_t kFineFromNs = 128'000;
+  constexpr uint64_t kFineToNs = 131'072'000;
+  constexpr uint64_t kLastNs = 1'048'576'000;
+  std::map<int, std::string> bounds = {{kWaitBuckets, "+Inf"}};
+  for (int bucket = 0; bucket < kWaitBuckets; ++bucket) {
+    const uint64_t ns = WaitBucketStartNs(bucket);
+    const int step = bucket % kWaitBucketsPerDoubling;
+    const bool fine = ns >= kFineFromNs && ns <= kFineToNs;
+    if (fine ? step == 1 || step % 2 == 0
+             : step == 0 && ns >= kFirstNs && ns <= kLastNs)
+      bounds[bucket] = absl::StrFormat("%.7g", static_cast<double>(ns) / 1e9);
+  }
+  return bounds;
+}
+
 // The format wants all lines of one metric together, under its description.
 class Exposition {
  public:
   void Add(const std::string& name, const char* help, const std::string& labels,
            const absl::AlphaNum& value) {
-    std::string& family = families_[name];
-    if (family.empty()) {
-      family = absl::StrCat(
-          "# HELP pvslice_", name, " ", help, "\n# TYPE pvslice_", name,
-          name.ends_with("_total") ? " counter\n" : " gauge\n");
-    }
+    std::string& family =
+        Family(name, help, name.ends_with("_total") ? "counter" : "gauge");
     absl::StrAppend(&family, "pvslice_", name,
                     labels.empty() ? "" : "{" + labels + "}", " ", value, "\n");
+  }
+
+  void AddHistogram(const std::string& name, const char* help,
+                    const std::string& labels, const WaitHistogram& waits) {
+    std::string& family = Family(name, help, "histogram");
+    const std::string bucket =
+        absl::StrCat("pvslice_", name, "_bucket{", labels, ",le=\"");
+    for (const auto& [end, text] : bounds_)
+      absl::StrAppend(&family, bucket, text, "\"} ", waits.CountBefore(end),
+                      "\n");
+    absl::StrAppend(&family, "pvslice_", name, "_sum{", labels, "} ",
+                    Seconds(waits.total_ns), "\npvslice_", name, "_count{",
+                    labels, "} ", waits.count(), "\n");
   }
 
   std::string Text() const {
@@ -59,10 +87,32 @@ class Exposition {
   }
 
  private:
+  std::string& Family(const std::string& name, const char* help,
+                      const char* type) {
+    std::string& family = families_[name];
+    if (family.empty()) {
+      family = absl::StrCat("# HELP pvslice_", name, " ", help,
+                            "\n# TYPE pvslice_", name, " ", type, "\n");
+    }
+    return family;
+  }
+
+  std::map<int, std::string> bounds_ = ExportedBounds();
   std::map<std::string, std::string> families_;
 };
 
 }  // namespace
+
+std::string BackEndAsPrometheus(const SystemFiles& files) {
+  const BackEndPtr back_end = FindBackEnd(files.root());
+  Exposition out;
+  out.Add("back_end", "What provides the mechanisms on this host.",
+          Label("name", back_end ? back_end->name() : "none"), 1);
+  out.Add("scheduler_ejected",
+          "Whether the kernel has ejected pvslice's sched_ext scheduler.", "",
+          WhySchedulerWasEjected(files) ? 1 : 0);
+  return out.Text();
+}
 
 std::string TopAsPrometheus(const std::vector<TopRow>& rows) {
   Exposition out;
@@ -79,6 +129,11 @@ std::string TopAsPrometheus(const std::vector<TopRow>& rows) {
       out.Add("longest_stall_seconds",
               "The longest that one vCPU has waited for a CPU.", vm,
               *row.longest_stall);
+    }
+    if (row.traced) {
+      out.AddHistogram("wait_duration_seconds",
+                       "Each wait of a vCPU or I/O thread for a CPU.", vm,
+                       row.traced->histogram);
     }
     // A sum over vCPUs would run backwards when one is unplugged.
     for (const auto& [tid, vcpu] : row.totals.vcpus) {

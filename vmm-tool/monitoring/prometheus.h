@@ -11,7 +11,8 @@
 
 namespace pvslice::host {
 
-// These two have no metric in common, so their texts may be joined.
+// These have no metric in common, so their texts may be joined.
+std::string BackEndAsPrometheus(const SystemFiles& files);
 std::string TopAsPrometheus(const std::vector<TopRow>& rows);
 std::string DiagnosisAsPrometheus(const Survey& survey);
 

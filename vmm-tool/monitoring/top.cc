@@ -59,8 +59,8 @@ std::map<std::string, bool> OfferedTo(const VmProcess& vm,
 
 }  // namespace
 
-Top::Top(const SystemFiles& files, TopDetail detail)
-    : files_(files), detail_(detail), scanner_(files) {
+Top::Top(const SystemFiles& files, TopDetail detail, WaitTracer* tracer)
+    : files_(files), detail_(detail), tracer_(tracer), scanner_(files) {
   for (const KvmCounter& counter : kKvmCounters) {
     if (detail != TopDetail::kTable || counter.in_top)
       counters_.emplace_back(counter.name);
@@ -80,7 +80,9 @@ const std::vector<TopRow>& Top::Refresh(absl::Duration now) {
   std::map<int, TopRow> earlier;
   for (TopRow& row : rows_) earlier[row.pid] = std::move(row);
   rows_.clear();
-  for (const VmProcess* vm : scanner_.Scan()) {
+  const RunningVms vms = scanner_.Scan();
+  WaitsByVm traced = tracer_ != nullptr ? tracer_->Read(vms) : WaitsByVm();
+  for (const VmProcess* vm : vms) {
     const TopRow& before = earlier[vm->pid];
     TopRow row = {vm->name, vm->pid, vm->vcpus.size(),
                   ReadUsage(files_, *vm, {}, before.totals)};
@@ -95,6 +97,11 @@ const std::vector<TopRow>& Top::Refresh(absl::Duration now) {
     const VmUsage increase =
         UsageBetween(before.totals, row.totals, seconds, live);
     row.rates = RatesOf(increase, seconds);
+    if (traced.contains(vm->pid)) row.traced = std::move(traced.at(vm->pid));
+    if (row.rates && row.traced && before.traced) {
+      row.rates->p99_wait =
+          row.traced->Since(*before.traced).histogram.Quantile(0.99);
+    }
     if (std::ranges::any_of(increase.vcpus, [](const auto& vcpu) {
           return vcpu.second.frozen;
         })) {

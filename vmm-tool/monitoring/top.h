@@ -13,6 +13,7 @@
 #include "host/system_files.h"
 #include "host/vm_scanner.h"
 #include "host/vm_usage.h"
+#include "waits/wait_tracer.h"
 
 namespace pvslice::host {
 
@@ -23,6 +24,7 @@ struct TopRates {
   double wait_percent = 0;
   double throttled_percent = 0;  // Of periods, in the worst-hit cgroup.
   std::map<std::string, double> per_second;
+  std::optional<double> p99_wait;  // In seconds; absent if none was traced.
 };
 
 struct TopRow {
@@ -39,6 +41,7 @@ struct TopRow {
   // Empty if it has none. Names repeat, and these do not.
   std::string id;
   std::string uuid;
+  std::optional<VmWaits> traced;  // Since the tracer first saw it.
 };
 
 // Each reads more files than the one before.
@@ -46,7 +49,8 @@ enum class TopDetail { kTable, kCounters, kEverything };
 
 class Top {
  public:
-  Top(const SystemFiles& files, TopDetail detail);
+  // Without a tracer, the rows have sums of waits but no tail.
+  Top(const SystemFiles& files, TopDetail detail, WaitTracer* tracer = nullptr);
 
   // The VMs that wait most come first. The result lasts until the next refresh.
   const std::vector<TopRow>& Refresh(absl::Duration now);
@@ -54,6 +58,7 @@ class Top {
  private:
   const SystemFiles& files_;
   TopDetail detail_;
+  WaitTracer* tracer_;
   VmScanner scanner_;
   std::vector<std::string> counters_;
   absl::Duration refreshed_;

@@ -23,6 +23,8 @@ Json RowJson(const TopRow& row) {
   json["seconds"] = known(rates.seconds);
   json["cpu_percent"] = known(rates.cpu_percent);
   json["wait_percent"] = known(rates.wait_percent);
+  json["p99_wait_us"] =
+      rates.p99_wait ? Json(Rounded(1e6 * *rates.p99_wait)) : Json();
   json["throttled_percent"] = known(rates.throttled_percent);
   Json& per_second = json["per_second"] = Json::object();
   for (const auto& [name, rate] : rates.per_second) {

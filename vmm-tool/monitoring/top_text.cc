@@ -9,6 +9,8 @@
 namespace pvslice::host {
 namespace {
 
+constexpr int kP99Column = 5;
+
 // The rate of the first of these counters that the kernel has.
 std::string Rate(const TopRates& rates,
                  std::initializer_list<const char*> names) {
@@ -19,6 +21,13 @@ std::string Rate(const TopRates& rates,
     }
   }
   return "-";
+}
+
+// Empty without a trace, so that the column is left out.
+std::string P99Cell(const TopRow& row) {
+  if (!row.traced) return "";
+  if (!row.rates || !row.rates->p99_wait) return "-";
+  return absl::StrFormat("%.3f", 1e3 * *row.rates->p99_wait);
 }
 
 std::vector<std::string> Cells(const TopRow& row, size_t columns) {
@@ -36,7 +45,8 @@ std::vector<std::string> Cells(const TopRow& row, size_t columns) {
          Rate(*rates, {"slice_grants"}), Rate(*rates, {"holder_preemptions"}),
          Rate(*rates, {"wake_boosts"})});
   }
-  cells.resize(columns - 2, "-");
+  cells.resize(columns - 3, "-");
+  cells.insert(cells.begin() + kP99Column, P99Cell(row));
   cells.insert(
       cells.end(),
       {row.id == row.name || row.id == row.uuid ? "" : row.id, row.uuid});
@@ -58,6 +68,7 @@ std::string TopAsText(const std::vector<TopRow>& rows, int most_lines) {
                   {"VCPUS"},
                   {"CPU%"},
                   {"WAIT%"},
+                  {"P99-WAIT-MS"},
                   {"THROTTLED%"},
                   {"PAUSE/s"},
                   {"YIELD/s"},

@@ -7,6 +7,7 @@
 #include "host/cpu_mask.h"
 #include "host/vm_usage.h"
 #include "results/metric.h"
+#include "trial/traced_meter.h"
 
 namespace pvslice::host {
 namespace {
@@ -115,7 +116,10 @@ class SchedstatMeter : public WaitMeter {
 }  // namespace
 
 std::unique_ptr<WaitMeter> MakeWaitMeter(const SystemFiles& files) {
-  return std::make_unique<SchedstatMeter>(files);
+  auto sums = std::make_unique<SchedstatMeter>(files);
+  absl::StatusOr<std::unique_ptr<WaitTracer>> tracer = WaitTracer::Start(files);
+  if (!tracer.ok()) return sums;
+  return MakeTracedMeter(*std::move(tracer), std::move(sums));
 }
 
 }  // namespace pvslice::host
