@@ -17,6 +17,18 @@ groups:
           severity: warning
         annotations:
           summary: "{{ $labels.vm }} waits for a CPU {{ $value | humanizePercentage }} of the time that it wants one."
+      - alert: VmHasALongTail
+        # A VM that always wants its CPUs waits for whole turns, so the threshold is several of those.
+        # Under one wait a second, a p99 is merely the longest of a few.
+        expr: |
+          histogram_quantile(0.99, rate(pvslice_wait_duration_seconds_bucket[5m])) > 0.02
+          and rate(pvslice_wait_duration_seconds_count[5m]) > 1
+          unless max_over_time(pvslice_intended_wait_ratio[5m]) > 0.5
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "One in a hundred of {{ $labels.vm }}'s waits for a CPU lasts {{ $value | humanizeDuration }} or more."
       - alert: HostIsCrowded
         # A VM's pid and the finding's other labels may come and go; the host stays crowded.
         expr: count by (job, instance) (pvslice_finding{check="crowded-cpuset"})
@@ -26,7 +38,7 @@ groups:
         annotations:
           summary: "{{ $value }} VMs on {{ $labels.instance }} share too few CPUs. `pvslice check` says what to do."
       - alert: VmHasAProblem
-        expr: max by (job, instance, vm, id, uuid, check) (pvslice_finding{level="problem", check!="crowded-cpuset"})
+        expr: max by (job, instance, vm, id, uuid, check) (pvslice_finding{level="problem", check!~"crowded-cpuset|scheduler-ejected"})
         for: 10m
         labels:
           severity: warning
@@ -39,6 +51,12 @@ groups:
           severity: critical
         annotations:
           summary: "A vCPU of {{ $labels.vm }} went {{ $value | humanizeDuration }} without a CPU."
+      - alert: SchedulerWasEjected
+        expr: pvslice_scheduler_ejected == 1
+        labels:
+          severity: critical
+        annotations:
+          summary: "The kernel of {{ $labels.instance }} ejected pvslice's scheduler. `pvslice check` says why."
       - alert: PvsliceIsDown
         expr: up{job="pvslice"} == 0
         for: 5m

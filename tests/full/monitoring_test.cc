@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The shipped alerts and dashboard, with Debian's Prometheus.
+#include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "base/interrupt.h"
 #include "base/json_lines.h"
 #include "build/debian.h"
+#include "monitoring/prometheus.h"
 #include "results/kvm_counters.h"
 #include "support/exporter.h"
 #include "support/made_up_host.h"
@@ -99,6 +102,35 @@ TEST_F(Monitoring, RulesPassPromtool) {
                          SourceDir() / "tests/testdata/alerts_test.yml"}}));
 }
 
+TEST_F(Monitoring, TheP99PanelReadsTheExportedHistogram) {
+  TopRow row = {.name = "web", .pid = 7, .id = "101", .traced = VmWaits()};
+  row.traced->histogram.counts[WaitBucketOf(30'000)] = 980;
+  row.traced->histogram.counts[WaitBucketOf(4'100'000)] = 20;
+  Json series = Json::array();
+  for (const absl::string_view line :
+       absl::StrSplit(TopAsPrometheus({row}), '\n')) {
+    if (!absl::StartsWith(line, "pvslice_wait_duration")) continue;
+    const std::pair<std::string, std::string> sides = absl::StrSplit(line, ' ');
+    series.push_back(
+        {{"series", sides.first}, {"values", "0+" + sides.second + "x9"}});
+  }
+  const Json panel = Json::parse(ReadFile(Shipped("dashboard.json")).value())
+                         .at("panels")
+                         .at(0);
+  const std::string p99 = absl::StrReplaceAll(
+      panel.at("targets").at(0).at("expr").get<std::string>(),
+      {{"$instance", ".*"}, {"$id", "101"}, {"$__rate_interval", "5m"}});
+  Json tests =
+      Json::parse(R"({"tests": [{"interval": "1m", "promql_expr_test": [
+      {"eval_time": "9m", "exp_samples": [{"labels": "{}", "value": 1}]}]}]})");
+  Json& test = tests.at("tests").at(0);
+  test["input_series"] = series;
+  test["promql_expr_test"][0]["expr"] =
+      "count(abs(" + p99 + " / 0.0041 - 1) < 0.2)";
+  ASSERT_OK(OutputOf({.argv = {Program("promtool"), "test", "rules",
+                               Write("p99.yml", tests.dump())}}));
+}
+
 TEST_F(Monitoring, OnlyACrowdedHostFiresAndEveryPanelHasData) {
   Advance(false);
   ASSERT_OK_AND_ASSIGN(const RunningExporter exporter,
@@ -120,7 +152,9 @@ TEST_F(Monitoring, OnlyACrowdedHostFiresAndEveryPanelHasData) {
       Advance(true);
       const std::string query = absl::StrReplaceAll(
           target.at("expr").get<std::string>(),
-          {{"$instance", ".+"}, {"$__rate_interval", "10s"}});
+          {{"$instance", ".+"}, {"$id", ".*"}, {"$__rate_interval", "10s"}});
+      // A made-up host has no trace; the test above covers that panel.
+      if (absl::StrContains(query, "wait_duration")) continue;
       EXPECT_FALSE(Query(query).empty()) << query;
     }
   }
