@@ -22,6 +22,7 @@
 #include "support/in_lab.h"
 #include "support/test_guest.h"
 #include "support/testing.h"
+#include "trial/wait_meter.h"
 #include "waits/wait_tracer.h"
 
 namespace pvslice::host {
@@ -106,8 +107,8 @@ class TracedWaits : public ScratchTest {
             .until_stopped = true}}));
     }
     CheckAgainstFtrace();
-    // Whether the other one waits too depends on the kernel.
-    CheckCommands(guests[1]->vm->pid());
+    CheckTrialsMeter();
+    CheckCommands();
   }
 
  private:
@@ -205,22 +206,31 @@ class TracedWaits : public ScratchTest {
     EXPECT_NEAR(ours.Quantile(0.99).value(), p99, 0.2 * p99);
   }
 
-  static Json VmIn(const Json& vms, int pid) {
-    for (const Json& vm : vms) {
-      if (vm.at("pid") == pid) return vm;
-    }
-    return nullptr;
+  void CheckTrialsMeter() {
+    VmScanner scanner(files_);
+    const RunningVms vms = scanner.Scan();
+    const std::unique_ptr<WaitMeter> meter = MakeWaitMeter(files_);
+    EXPECT_EQ(meter->Metrics().front().name, "wait_p99");
+    meter->Start(*vms.at(0), {vms.at(1)});
+    usleep(100000);
+    const std::map<std::string, double> metrics = meter->Stop(0.1);
+    for (const char* name :
+         {"wait_p99", "worst_neighbour_wait_p99", "vcpu_wait"})
+      EXPECT_GT(metrics.at(name), 0) << name;
   }
 
-  static void CheckCommands(int pid) {
+  static void CheckCommands() {
     const Json report =
         Json::parse(RunTool({"check", "--json", "--interval", "0.3"}).output);
-    const Json vm = VmIn(report.at("vms"), pid);
+    // Which of the two waits more depends on the scheduler.
+    Json vm = report.at("vms").at(0);
+    Json other = report.at("vms").at(1);
+    if (vm.at("waiting_percent") < other.at("waiting_percent")) vm.swap(other);
     ASSERT_EQ(vm.at("causes_traced"), true) << report;
     EXPECT_GT(vm.at("p99_wait_us"), 0);
     const Json& first = vm.at("causes").at(0);
     EXPECT_EQ(first.at("cause"), "other_vms");
-    EXPECT_EQ(first.at("who"), Json::array({"measured"}));
+    EXPECT_EQ(first.at("who"), Json::array({other.at("name")}));
     EXPECT_GT(first.at("percent"), 80);
 
     const std::string top =
