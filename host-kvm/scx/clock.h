@@ -127,14 +127,14 @@ static __always_inline u32 own_share(const struct cpu *c, const struct thread *t
 /* Brings @t's wants up to date, and says whether it is @runnable from now on. */
 __apart int set_runnable(struct thread *t, bool runnable, u64 now)
 {
-	u64 ns;
+	u64 ns, most = (u64)host.turn_ns * RULE_MEMORY;
 
 	if (!t)
 		return 0;
 
 	ns = now > t->wants_at ? now - t->wants_at : 0;
-	t->wants = share_follow(t->wants, t->runnable ? SHARE_FINE : 0, ns,
-				(u64)host.turn_ns * RULE_MEMORY);
+	t->wants = share_follow(t->wants, t->runnable ? SHARE_FINE : 0, ns, t->memory);
+	t->memory = t->memory + ns < most ? t->memory + ns : most;
 	if (t->runnable)
 		t->unreported += ns < SHARE_MAX_RUN_NS ? ns : SHARE_MAX_RUN_NS;
 	t->wants_at = now;

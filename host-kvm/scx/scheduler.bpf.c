@@ -226,6 +226,7 @@ void OP(on_dispatch, s32 cpu, struct task_struct *prev)
 		if (t->limited && parking_ns(t, now))
 			t = NULL;
 	}
+	c->decided_at = now;
 	c->borrowed_until = 0;
 	c->overtaken = false;
 	if (c->release_at && c->release_at <= now)
@@ -273,6 +274,10 @@ void OP(on_running, struct task_struct *p)
 
 	if (!t || !c)
 		return;
+
+	/* The kernel counts the decision as its time, and so do we. */
+	if (now - c->decided_at < host.turn_ns / 8 && c->decided_at > t->since)
+		now = c->decided_at;
 
 	/* It has been taken from another CPU, or the kernel has queued it without us. */
 	stop_clock(t, now);
@@ -399,13 +404,14 @@ s32 OP(on_init_task, struct task_struct *p, struct scx_init_task_args *args)
 	if (!t)
 		return -ENOMEM;
 
-	/* A new task counts as busy, or a stream of short ones would always come first. */
+	/* A new task counts as busy until it sleeps, or short ones would always come first. */
 	*t = (struct thread){
 		.cpu = NO_CPU,
 		.seat.weight = SHARE_NORMAL,
 		.weight = SHARE_NORMAL,
 		.wants = args->fork ? SHARE_FINE : 0,
 		.wants_at = now,
+		.memory = 1,
 		.since = now,
 	};
 	if (!args->fork)

@@ -56,6 +56,7 @@ struct seat {
  * @weighed_at: when @weight and the other facts about it were last renewed
  * @wants: the part of the time for which it has lately been runnable, in SHARE_FINE
  * @wants_at: when that was last brought up to date
+ * @memory: the time over which it is a mean, which is no more than the thread's age
  * @unreported: the time for which it has been runnable since @weighed_at
  * @since: when it began to run, to wait or to be parked
  * @unpaid: use that its VM has not been told of, in ns
@@ -89,6 +90,7 @@ struct thread {
 	u64		weighed_at;
 	u64		wants;
 	u64		wants_at;
+	u64		memory;
 	u64		unreported;
 	u64		since;
 	s64		unpaid;
@@ -136,6 +138,7 @@ struct candidate {
  * @fair: during a decision, the thread that is owed most
  * @best: during a decision, the admitted thread that is first in the order
  * @seen: how many threads the present loop has looked at
+ * @decided_at: when the decision began that chose the thread which is about to run
  * @ends: when to decide again, if threads wait
  * @timer_at: when the timer fires, or last fired
  * @release_at: when the first parked thread is due, or zero
@@ -167,6 +170,7 @@ struct cpu {
 	struct candidate	fair;
 	struct candidate	best;
 	u32			seen;
+	u64			decided_at;
 	u64			ends;
 	u64			timer_at;
 	u64			release_at;
