@@ -23,6 +23,8 @@
  * @load: the weights of its runnable members, summed over the turns that are remembered
  * @threads: the same for the number of its runnable threads, in RULE_ONE
  * @full_at: when the bucket of its limit will be full
+ * @period_from: when its present period began, which is whenever the bucket was full
+ * @debt_then: how long the bucket then needed to fill up
  * @faded_in: the turn up to which the sums have faded
  * @cpus: the size of its cpuset
  * @cpus_in: the turn in which that was read
@@ -31,6 +33,8 @@ struct group {
 	u64	load;
 	u64	threads;
 	u64	full_at;
+	u64	period_from;
+	u64	debt_then;
 	u32	faded_in;
 	u32	cpus;
 	u32	cpus_in;
@@ -114,8 +118,8 @@ __apart u32 count_cpus(u64 address)
 static __always_inline u64 times_counted(struct group *group, u64 address,
 					 const struct thread *t, u32 turn)
 {
-	u64 all = group->threads / RULE_MEMORY, most = SCX_MAX_CPUS * RULE_ONE;
-	u64 threads = RULE_ONE + (all > wants_of(t) ? all - wants_of(t) : 0);
+	u64 all = group->threads, own = t->reported, most = SCX_MAX_CPUS * RULE_ONE;
+	u64 threads = RULE_ONE + (all > own ? all - own : 0) / RULE_MEMORY;
 	u32 mode = settings.weight_mode;
 
 	if (mode == SCX_WEIGHT_ONCE)
@@ -130,23 +134,23 @@ static __always_inline u64 times_counted(struct group *group, u64 address,
 	return mode == SCX_WEIGHT_PER_CPU || threads > most ? most : threads;
 }
 
-/* Tells one cgroup of @t's runnable time, and takes @t's weight to the level above. */
-__apart int weigh_in_group(struct thread *t, u64 address, u32 turn)
+/* Tells one cgroup that @t was runnable for @turns, and takes its weight a level up. */
+__apart int weigh_in_group(struct thread *t, u64 address, u32 turns, u32 turn)
 {
 	struct task_group *tg = kernel_object(struct task_group, address);
 	struct group *group = group_at(address);
-	u64 turns, shares;
+	u64 shares;
 
 	if (!t || !group)
 		return 0;
 
-	turns = t->unreported * RULE_ONE / host.turn_ns;
 	group_fade(group, turn);
 	__sync_fetch_and_add(&group->load, t->weight * turns / RULE_ONE);
 	__sync_fetch_and_add(&group->threads, turns);
 
 	shares = tg->shares / SHARES_PER_WEIGHT * times_counted(group, address, t, turn) / RULE_ONE;
-	t->weight = share_in_parent(t->weight, wants_of(t), group->load / RULE_MEMORY, shares);
+	t->weight = share_in_parent(t->weight, t->reported / RULE_MEMORY, group->load / RULE_MEMORY,
+				    shares);
 	t->idle |= tg->idle > 0;
 	t->limited |= tg->cfs_bandwidth.quota != RUNTIME_INF;
 	return 0;
@@ -161,17 +165,23 @@ static __always_inline u64 parent_of(u64 address)
 __apart int weigh_in_groups(struct thread *t, u32 turn)
 {
 	u64 address, parent;
+	u32 turns;
 
 	if (!t)
 		return 0;
 
+	turns = t->unreported * RULE_ONE / host.turn_ns;
+	if (turn != t->reported_in)
+		t->reported = faded(t->reported, 0, turn - t->reported_in);
+	t->reported += turns;
+	t->reported_in = turn;
 	address = t->group;
 	repeat(MAX_DEPTH) {
 		/* The root has neither a weight nor a limit. */
 		parent = parent_of(address);
 		if (!parent)
 			break;
-		weigh_in_group(t, address, turn);
+		weigh_in_group(t, address, turns, turn);
 		address = parent;
 	}
 	t->unreported = 0;
@@ -181,36 +191,57 @@ __apart int weigh_in_groups(struct thread *t, u32 turn)
 /**
  * struct allowance - what the CPU limits above a thread allow
  * @empty_until: it may not run before this
- * @low_until: a bucket is less than half full until this
+ * @low_until: a bucket is low until this
  */
 struct allowance {
 	u64	empty_until;
 	u64	low_until;
 };
 
+/* The cgroup's threads have run for @ns, which the bucket takes @refill to make up for. */
+static __always_inline void draw(struct group *group, u64 ns, u64 refill, u64 period, u64 burst,
+				 u64 now)
+{
+	u64 full_at = group->full_at, from = group->period_from, debt;
+
+	/* The bucket went on filling while the thread ran, unless it was full. */
+	if (full_at < now - ns &&
+	    __sync_val_compare_and_swap(&group->full_at, full_at, now - ns) == full_at) {
+		from = now - ns;
+		group->period_from = from;
+		group->debt_then = 0;
+	}
+	full_at = __sync_add_and_fetch(&group->full_at, refill);
+	if (now < from + period ||
+	    __sync_val_compare_and_swap(&group->period_from, from, now) != from)
+		return;
+
+	debt = full_at > now ? full_at - now : 0;
+	group->debt_then = share_close_period(group->debt_then, debt, period, burst);
+	__sync_fetch_and_add(&group->full_at, group->debt_then - debt);
+}
+
 __apart int draw_from_group(u64 address, u64 ns, u64 now, struct allowance *allowance)
 {
 	struct task_group *tg = kernel_object(struct task_group, address);
-	u64 quota = tg->cfs_bandwidth.quota, period = tg->cfs_bandwidth.period, full_at, depth;
+	u64 quota = tg->cfs_bandwidth.quota, period = tg->cfs_bandwidth.period;
+	u64 full_at, burst, depth;
 	struct group *group;
 
 	if (!allowance || !quota || quota == RUNTIME_INF || !(group = group_at(address)))
 		return 0;
 
-	if (ns) {
-		/* The bucket went on filling while the thread ran, unless it was full. */
-		full_at = group->full_at;
-		if (full_at < now - ns)
-			__sync_val_compare_and_swap(&group->full_at, full_at, now - ns);
-		__sync_fetch_and_add(&group->full_at, share_refill_ns(ns, quota, period));
-	}
+	burst = share_refill_ns(tg->cfs_bandwidth.burst, quota, period);
+	if (ns)
+		draw(group, ns, share_refill_ns(ns, quota, period), period, burst, now);
 
 	full_at = group->full_at;
-	depth = period + share_refill_ns(tg->cfs_bandwidth.burst, quota, period);
+	depth = period + burst;
 	if (full_at > allowance->empty_until + depth)
 		allowance->empty_until = full_at - depth;
-	if (full_at > allowance->low_until + depth / 2)
-		allowance->low_until = full_at - depth / 2;
+	depth -= SHARE_RESERVE(period);
+	if (full_at > allowance->low_until + depth)
+		allowance->low_until = full_at - depth;
 	return 0;
 }
 

@@ -116,6 +116,7 @@ struct rq {
 	struct scx_rq scx;
 	struct task_struct *curr;
 	struct task_struct *idle;
+	const struct sched_class *next_class;
 	unsigned int core_enabled;
 };
 

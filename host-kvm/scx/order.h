@@ -13,8 +13,8 @@
  * Describes @t, which has joined a clock and is not running.
  *
  * A server that runs at once answers requests one by one, for several times the CPU
- * time of a batch.  So it is held back as it wakes while its bucket is half empty,
- * which leaves the other half for its bursts.
+ * time of a batch.  So it is held back as it wakes while its bucket is low, which
+ * leaves what remains there for its bursts.
  */
 __apart int describe(struct thread *t, u32 pid, u64 now, struct candidate *to)
 {
@@ -39,7 +39,7 @@ __apart int describe(struct thread *t, u32 pid, u64 now, struct candidate *to)
 	task->running = t->ran_in == turn;
 	task->near_limit = allowance.low_until > now;
 	task->held = t->yielded || (task->near_limit && woke && !t->ran_in);
-	task->barred = t->idle || task->held || (woke && t->batch) ||
+	task->barred = t->idle || t->yielded || (woke && t->batch) ||
 		       !(t->policy & (woke ? SCX_WAKE_BOOST : SCX_CO_START));
 	if (task->lead <= RULE_LEAD(host.turn_ns))
 		t->admitted_in = turn;
@@ -49,15 +49,6 @@ __apart int describe(struct thread *t, u32 pid, u64 now, struct candidate *to)
 	if (task->held && task->near_limit && allowance.low_until < now + turn_left(now))
 		decide_by(t->cpu, allowance.low_until, now);
 	return 0;
-}
-
-/* We enforce the limit ourselves, and evenly, so being near it bars only a wake-up. */
-static __always_inline bool admits(const struct candidate *a)
-{
-	struct rule_task task = a->rule;
-
-	task.near_limit = false;
-	return rule_admits(&task, host.turn_ns);
 }
 
 /* Does the admitted @a run in place of @b? */
@@ -71,7 +62,7 @@ static __always_inline bool preempts(struct cpu *c, const struct candidate *wake
 {
 	if (c->first.idle && !waker->idle)
 		return true;
-	if (!admits(waker) || (now < c->borrowed_until && !rule_light(&waker->rule)))
+	if (!rule_admits(&waker->rule, host.turn_ns) || (now < c->borrowed_until && !rule_light(&waker->rule)))
 		return false;
 
 	look_up_place(&c->first.rule, turn_at(now));
@@ -98,7 +89,7 @@ __apart int consider(u32 cpu, struct thread *t, u32 pid, u64 now)
 	if (!c->fair.pid || (next.rule.held != c->fair.rule.held ? c->fair.rule.held :
 			     (s64)(next.vtime - c->fair.vtime) < 0))
 		c->fair = next;
-	if (admits(&next) && (!c->best.pid || passes(&next, &c->best)))
+	if (rule_admits(&next.rule, host.turn_ns) && (!c->best.pid || passes(&next, &c->best)))
 		c->best = next;
 	return 0;
 }

@@ -87,13 +87,10 @@ static __always_inline s32 claim_neighbour(struct task_struct *p, u32 from,
 }
 
 /* Claims an idle CPU for @p, which waits for @from.  The caller must kick it. */
-static __noinline s32 claim_idle_cpu(struct task_struct *p, u32 from, bool anywhere)
+static __always_inline s32 claim_idle_cpu(struct task_struct *p, u32 from, bool anywhere)
 {
 	const struct cpumask *idle, *cores;
 	s32 cpu = NO_CPU;
-
-	if (p->nr_cpus_allowed == 1)
-		return NO_CPU;
 
 	idle = scx_bpf_get_idle_cpumask();
 	if (bpf_cpumask_intersects(idle, p->cpus_ptr)) {
@@ -194,7 +191,10 @@ __apart bool should_move(const struct thread *t, u32 cpu, u32 other, u32 turn)
 		return false;
 
 	if (gap > load - load / 4) {
-		c->rested_in = turn + REST_TURNS + bpf_get_prandom_u32() % REST_TURNS;
+		/* Each thread gets its chance, or the same one would always move. */
+		if (bpf_get_prandom_u32() % 4)
+			return false;
+		c->rested_in = turn + REST_TURNS;
 		peer->rested_in = c->rested_in;
 		return true;
 	}
@@ -206,35 +206,55 @@ __apart bool should_move(const struct thread *t, u32 cpu, u32 other, u32 turn)
 	return true;
 }
 
+/* A CPU with less to do for @p, which would wait for @cpu.  The caller must kick it. */
+static __noinline s32 better_cpu(struct task_struct *p, struct thread *t, u32 cpu, bool anywhere,
+				 u64 now)
+{
+	struct cpu *c = cpu_of(cpu);
+	u32 turn = turn_at(now);
+	s32 to;
+
+	if (!c || !t->movable)
+		return NO_CPU;
+
+	to = claim_idle_cpu(p, cpu, anywhere);
+	if (to >= 0)
+		return to;
+
+	if (c->peer_in != turn) {
+		c->peer_in = turn;
+		c->peer = next_peer(c, cpu, turn);
+		if ((s32)(c->rested_in - turn) > REST_TURNS)
+			c->rested_in = turn;
+	}
+	to = c->peer;
+	if (to < 0 || !bpf_cpumask_test_cpu(to, p->cpus_ptr) || !should_move(t, cpu, to, turn))
+		return NO_CPU;
+	c->peer = NO_CPU;
+	return to;
+}
+
 /* Gives the threads that still wait for @cpu, after a decision, to CPUs with less to do. */
 __apart int give_away(u32 cpu, u64 now)
 {
 	struct cpu *c = cpu_of(cpu);
-	u32 turn = turn_at(now);
 	struct task_struct *p;
 	struct thread *t;
-	s32 peer, to;
+	s32 to;
 
-	if (!c || !c->movable || c->balanced_in == turn)
+	if (!c || !c->movable || c->offered_in == turn_at(now))
 		return 0;
 
-	c->balanced_in = turn;
-	if ((s32)(c->rested_in - turn) > 2 * REST_TURNS)
-		c->rested_in = turn;
-	peer = next_peer(c, cpu, turn);
+	c->offered_in = turn_at(now);
 	c->seen = 0;
 	for_each_queued(p, it, WAITING(cpu)) {
 		if (++c->seen > RULE_MAX_TASKS)
 			break;
 		t = thread_of(p);
-		if (!t || !t->movable || p->migration_disabled || scx_bpf_task_cpu(p) != cpu)
+		if (!t || p->migration_disabled || scx_bpf_task_cpu(p) != cpu)
 			continue;
 
-		to = claim_idle_cpu(p, cpu, true);
-		if (to < 0 && peer >= 0 && may_move(p, peer) && should_move(t, cpu, peer, turn)) {
-			to = peer;
-			peer = NO_CPU;
-		}
+		to = better_cpu(p, t, cpu, true, now);
 		if (to < 0)
 			continue;
 		join_clock(t, to, false, now);

@@ -97,8 +97,8 @@ void OP(on_enqueue, struct task_struct *p, u64 flags)
 	struct thread *t = thread_of(p);
 	struct cpu *c = cpu_of(cpu);
 	u64 now = bpf_ktime_get_ns();
-	bool woke = flags & SCX_ENQ_WAKEUP, chosen;
-	s32 idle;
+	bool woke = flags & SCX_ENQ_WAKEUP, chosen, stays;
+	s32 other;
 
 	if (!t || !c || !rq) {
 		insert_to_run(p, 0);
@@ -140,13 +140,14 @@ void OP(on_enqueue, struct task_struct *p, u64 flags)
 	 * This program itself counts once in the present task's migration_disabled.  Later
 	 * kernels keep a task that may not migrate from coming here at all.
 	 */
-	idle = woke || (flags & SCX_ENQ_LAST) || rq->curr == rq->idle ||
-	       p->migration_disabled > (p == bpf_get_current_task_btf()) ?
-	       NO_CPU : claim_idle_cpu(p, cpu, !chosen);
-	if (idle >= 0) {
-		join_clock(t, idle, false, now);
-		insert_sorted(p, WAITING(idle), t->vtime);
-		scx_bpf_kick_cpu(idle, SCX_KICK_PREEMPT);
+	stays = woke || (flags & SCX_ENQ_LAST) || rq->curr == rq->idle ||
+		p->migration_disabled > (p == bpf_get_current_task_btf());
+	/* One that a waker has preempted will mostly run again soon, so it does not go far. */
+	other = stays ? NO_CPU : better_cpu(p, t, cpu, !c->first.pid, now);
+	if (other >= 0) {
+		join_clock(t, other, false, now);
+		insert_sorted(p, WAITING(other), t->vtime);
+		scx_bpf_kick_cpu(other, SCX_KICK_PREEMPT);
 		return;
 	}
 
@@ -208,6 +209,7 @@ __apart bool run_waiting(u32 cpu, u32 pid)
 
 void OP(on_dispatch, s32 cpu, struct task_struct *prev)
 {
+	const struct rq *rq = rq_of(cpu);
 	struct cpu *c = cpu_of(cpu);
 	u64 now = bpf_ktime_get_ns();
 	struct thread *t = NULL;
@@ -260,9 +262,19 @@ void OP(on_dispatch, s32 cpu, struct task_struct *prev)
 			give_away(cpu, now);
 		prev->scx.slice = SCX_SLICE_INF;
 		begin_run(t, prev->pid, cpu, now);
-	} else if (!take_from_neighbour(cpu, now) && c->release_at) {
-		decide_by(cpu, c->release_at, now);
+		return;
+	} else if (!take_from_neighbour(cpu, now)) {
+		if (c->release_at)
+			decide_by(cpu, c->release_at, now);
+		return;
 	}
+
+	/*
+	 * When an idle CPU finds work here, Linux 7.3 skips the clock's update at the next
+	 * switch, and the run is missing from the task's CPU time.  An empty one takes that.
+	 */
+	if (bpf_core_field_exists(struct rq, next_class) && rq && rq->curr == rq->idle)
+		scx_bpf_kick_cpu(cpu, 0);
 }
 
 void OP(on_running, struct task_struct *p)

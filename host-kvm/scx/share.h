@@ -131,13 +131,31 @@ static inline u64 share_in_parent(u64 weight, u32 wants, u64 load, u64 shares)
  * quota and the cgroup's burst.  A cgroup that has emptied it runs again as soon
  * as there is anything in it, so it is slowed evenly and not stopped for long.
  *
- * The bucket's whole state is the time at which it will be full.  Returns by how
+ * The bucket's level is kept as the time at which it will be full.  Returns by how
  * much @ns of CPU time puts that off.
  */
 static inline u64 share_refill_ns(u64 ns, u64 quota, u64 period)
 {
 	/* A period is at most a second, so this cannot overflow. */
 	return (ns < SHARE_MAX_RUN_NS ? ns : SHARE_MAX_RUN_NS) * period / quota;
+}
+
+/* A bucket is low when it holds no more than this part of a quota. */
+#define SHARE_RESERVE(period)	((period) / 4)
+
+/*
+ * A cgroup that is a little too fast would take many periods to empty its bucket,
+ * and be over its limit in each.  So one that has used more than a period allows
+ * loses all but the reserve.
+ *
+ * @before and @debt are how long the bucket needed to fill up, a period ago and now.
+ * @burst is how long the cgroup's burst takes.  Returns the new debt.
+ */
+static inline u64 share_close_period(u64 before, u64 debt, u64 period, u64 burst)
+{
+	u64 low = period + burst - SHARE_RESERVE(period);
+
+	return debt > before + burst + period / 16 && debt < low ? low : debt;
 }
 
 #endif /* PVSLICE_SCX_SHARE_H */

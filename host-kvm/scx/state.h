@@ -58,6 +58,8 @@ struct seat {
  * @wants_at: when that was last brought up to date
  * @memory: the time over which it is a mean, which is no more than the thread's age
  * @unreported: the time for which it has been runnable since @weighed_at
+ * @reported: its part of each cgroup's count of runnable threads
+ * @reported_in: the turn up to which that has faded
  * @since: when it began to run, to wait or to be parked
  * @unpaid: use that its VM has not been told of, in ns
  * @paid_until: the time up to which its use is counted, which may be in the future
@@ -92,6 +94,8 @@ struct thread {
 	u64		wants_at;
 	u64		memory;
 	u64		unreported;
+	u32		reported;
+	u32		reported_in;
 	u64		since;
 	s64		unpaid;
 	u64		paid_until;
@@ -145,7 +149,9 @@ struct candidate {
  * @wanted: the thread to which a sibling has yielded
  * @borrowed_until: when the run that it has borrowed ends
  * @rescue_at: when to look for starved threads
- * @balanced_in: the last turn in which it looked at another CPU's load
+ * @offered_in: the last turn in which it offered its waiting threads to other CPUs
+ * @peer: the CPU with which it compares its load in the turn @peer_in
+ * @peer_in: see @peer
  * @near_peer: the CPU of its cache that it looked at last
  * @far_peer: the same among all CPUs
  * @owed_to: a CPU that has given it a thread in exchange for one
@@ -177,7 +183,9 @@ struct cpu {
 	u32			wanted;
 	u64			borrowed_until;
 	u64			rescue_at;
-	u32			balanced_in;
+	u32			offered_in;
+	s32			peer;
+	u32			peer_in;
 	u32			near_peer;
 	u32			far_peer;
 	s32			owed_to;

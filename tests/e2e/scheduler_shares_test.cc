@@ -29,6 +29,10 @@ struct Tenancy {
   const char* name;
   std::vector<Tenant> tenants;
   std::vector<std::pair<std::string, std::string>> files;  // Of those cgroups.
+  // What each tenant is due, in CPUs, where a cgroup's weight counts once.
+  std::vector<double> due;
+  // The same where it counts for each busy CPU, if that differs.
+  std::vector<double> due_from_7_3;
 };
 
 // The lab's host ends with the test, so the cgroups stay.
@@ -74,57 +78,66 @@ const std::vector<int> kThree = {0, 1, 2};
 
 std::vector<Tenancy> Tenancies() {
   return {
-      {"weights", {{"a", {0}}, {"b", {0}}}, {{"a/cpu.weight", "300"}}},
+      {"weights",
+       {{"a", {0}}, {"b", {0}}},
+       {{"a/cpu.weight", "300"}},
+       {0.75, 0.25}},
       {"nested",
        {{"x/a", {0}}, {"x/b", {0}}, {"y/deep/er", {0}}},
        {{"x/cpu.weight", "200"},
         {"x/a/cpu.weight", "400"},
-        {"y/deep/cpu.weight", "10000"}}},
-      {"widths", {{"wide", kThree, 9}, {"narrow", kThree, 3}}, {}},
+        {"y/deep/cpu.weight", "10000"}},
+       {0.533, 0.133, 0.333},
+       {0.64, 0.16, 0.2}},
+      {"widths",
+       {{"wide", kThree, 9}, {"narrow", kThree, 3}},
+       {{"cpuset.cpus", "0-2"}},
+       {1.5, 1.5}},
       {"cpusets",
        {{"many", {0}, 4}, {"one", {0}}},
-       {{"many/cpuset.cpus", "0"}}},
+       {{"many/cpuset.cpus", "0"}},
+       {0.5, 0.5}},
       {"nice",
        {{"a", {0}, 1, 5}, {"a", {0}}, {"a", {0}, 1, 0, SCHED_IDLE}},
-       {}},
+       {},
+       {0.246, 0.752, 0.002}},
       {"idle",
        {{"idle", {0, 1}, 2}, {"normal", {0}}},
-       {{"idle/cpu.idle", "1"}}},
+       {{"idle/cpu.idle", "1"}},
+       {1, 1}},
       {"overlap",
        {{"wide", kThree, 3}, {"pinned", {0}}, {"pinned", {1}}, {"pinned", {2}}},
-       {}},
+       {},
+       {1.5, 0.5, 0.5, 0.5}},
       {"limits",
        {{"x/a", kThree, 3}, {"x/b", kThree, 3}},
-       {{"x/cpu.max", "120000 100000"}, {"x/a/cpu.max", "4000 20000"}}}};
+       {{"x/cpu.max", "120000 100000"}, {"x/a/cpu.max", "4000 20000"}},
+       {0.2, 1}}};
 }
 
-void ExpectTheFairClassesShares() {
-  const absl::Duration time = absl::Seconds(2);
+// The fair class is no yardstick on Linux 7.3, where it rounds a cgroup's
+// number of busy threads down, by chance.
+void ExpectDueShares(bool from_7_3) {
+  const absl::Duration time = absl::Seconds(1);
   ASSERT_TRUE(SetAffinity(0, {3}));
-  std::vector<std::vector<double>> fair;
-  for (const Tenancy& tenancy : Tenancies())
-    fair.push_back(CpusUsed(tenancy, time));
-  // Otherwise the weights would not show that anything heeds them.
-  EXPECT_THAT(fair[0],
-              testing::Pointwise(testing::DoubleNear(0.01), {0.75, 0.25}));
-
   ASSERT_OK_AND_ASSIGN(const Process scheduler, StartScheduler());
-  for (size_t i = 0; const Tenancy& tenancy : Tenancies()) {
-    const std::vector<double> ours = CpusUsed(tenancy, time);
+  for (const Tenancy& tenancy : Tenancies()) {
     // Two points of the CPUs that they share.
     const double near =
         0.02 * static_cast<double>(tenancy.tenants[0].cpus.size());
-    EXPECT_THAT(ours, testing::Pointwise(testing::DoubleNear(near), fair[i]))
+    EXPECT_THAT(CpusUsed(tenancy, time),
+                testing::Pointwise(testing::DoubleNear(near),
+                                   from_7_3 && !tenancy.due_from_7_3.empty()
+                                       ? tenancy.due_from_7_3
+                                       : tenancy.due))
         << tenancy.name;
-    std::cout << tenancy.name << " " << testing::PrintToString(fair[i++]) << " "
-              << testing::PrintToString(ours) << "\n";
   }
 
   // No number of moves balances four threads on three CPUs.
   EXPECT_THAT(
       CpusUsed({"uneven",
                 {{"a", kThree}, {"b", kThree}, {"c", kThree}, {"d", kThree}}},
-               2 * time),
+               3 * time),
       testing::Each(testing::DoubleNear(0.75, 0.1)));
   EXPECT_THAT(
       CpusUsed({"limit", {{"a", kThree, 3}}, {{"a/cpu.max", "50000 100000"}}},
@@ -133,21 +146,20 @@ void ExpectTheFairClassesShares() {
   EXPECT_TRUE(SchedulerIsLoaded());
 }
 
-TEST(SchedulerShares, AreTheFairClassesOnLinux73) {
-  MOVE_TO_LAB("--linux", "debian-7.3");
-  ExpectTheFairClassesShares();
+TEST(SchedulerShares, HoldOnLinux73) {
+  MOVE_TO_LAB("--linux", "debian-7.3", "--speed", "2.4");
+  ExpectDueShares(true);
 }
 
-// Here a cgroup's weight counts once, however many threads it has.
-TEST(SchedulerShares, AreTheFairClassesOnLinux617) {
-  MOVE_TO_LAB("--linux", "debian-6.17");
-  ExpectTheFairClassesShares();
+TEST(SchedulerShares, HoldOnLinux617) {
+  MOVE_TO_LAB("--linux", "debian-6.17", "--speed", "2.4");
+  ExpectDueShares(false);
 }
 
 // Here the kernel's functions have other names.
-TEST(SchedulerShares, AreTheFairClassesOnOurOlderKernel) {
-  MOVE_TO_LAB("--linux", "6.12");
-  ExpectTheFairClassesShares();
+TEST(SchedulerShares, HoldOnOurOlderKernel) {
+  MOVE_TO_LAB("--linux", "6.12", "--speed", "2.4");
+  ExpectDueShares(false);
 }
 
 // The longest time for which a process does not run, over a second.

@@ -89,8 +89,6 @@ class TracedWaits : public ScratchTest {
 
     ASSERT_OK_AND_ASSIGN(const Cgroup parent, Cgroup::CreateRoot());
     GuestFiles guest_files = PlainGuestFiles();
-    // In this lab, plain "kernel" is Debian's, whose drivers the image lacks.
-    guest_files.neighbour_kernel = Built("kernel-7.3") + "/bzImage";
     Fleet fleet(guest_files, &parent, {0}, scratch(), absl::Seconds(30));
     ASSERT_OK_AND_ASSIGN(
         const std::vector<Guest*> guests,

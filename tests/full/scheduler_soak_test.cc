@@ -100,7 +100,7 @@ class Upheaval {
   // Its vCPUs spin, halt and interrupt each other as fast as they can.
   absl::Status ReplaceVm() {
     if (vms_.size() == 2) vms_.pop_front();
-    VmSpec spec = TestGuestSpec(logs_);
+    VmSpec spec = TestGuestSpec(logs_, "kernel-7.3");
     spec.features = {};
     spec.host_cpus = {0, 1};
     ASSIGN_OR_RETURN(std::unique_ptr<Vm> vm, BootTestGuest(spec));

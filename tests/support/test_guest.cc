@@ -20,7 +20,7 @@ Path BuiltImage(const std::string& name, const Recipe& recipe) {
 GuestFiles PlainGuestFiles(const Launcher& launcher) {
   return {.qemu = Built("qemu"),
           .launcher = launcher,
-          .neighbour_kernel = Built("kernel") + "/bzImage",
+          .neighbour_kernel = Built("kernel-7.3") + "/bzImage",
           .neighbour_initrd = Built("image")};
 }
 

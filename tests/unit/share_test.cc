@@ -102,5 +102,13 @@ TEST(Share, BucketRefillsAtItsLimit) {
   }));
 }
 
+TEST(Share, OnlyAPeriodOverTheLimitCostsTheSavings) {
+  const u64 period = 100 * kMs;
+  EXPECT_EQ(share_close_period(0, 30 * kMs, period, 0), 75 * kMs);
+  EXPECT_EQ(share_close_period(30 * kMs, 30 * kMs, period, 0), 30 * kMs);
+  EXPECT_EQ(share_close_period(0, 30 * kMs, period, 50 * kMs), 30 * kMs);
+  EXPECT_EQ(share_close_period(0, 120 * kMs, period, 0), 120 * kMs);
+}
+
 }  // namespace
 }  // namespace pvslice
