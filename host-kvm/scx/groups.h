@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Cgroups: from their weights to one weight for each thread, and their CPU limits.
+ * Cgroups: from their weights to one weight for each thread.
  *
  * The settings are read from the kernel's own struct task_group, which holds them
  * in the same way on every version, for cgroup v1 and for autogroups too.  CPUs
@@ -13,6 +13,7 @@
 
 /* The kernel allows any depth, but a path to a deeper cgroup is too long to open. */
 #define MAX_DEPTH		2048
+#define MAX_GROUPS		32768
 /* A cpuset's size is read again after this many turns. */
 #define CPUSET_TURNS		64
 /* The kernel's unit of task_group::shares, in ours. */
@@ -43,7 +44,7 @@ struct group {
 /* All of an entry fades with time, so one that a dead cgroup has left does no harm. */
 struct {
 	__uint(type, BPF_MAP_TYPE_LRU_HASH);
-	__uint(max_entries, 65536);
+	__uint(max_entries, MAX_GROUPS);
 	__type(key, u64);
 	__type(value, struct group);
 } groups SEC(".maps");
@@ -185,86 +186,6 @@ __apart int weigh_in_groups(struct thread *t, u32 turn)
 		address = parent;
 	}
 	t->unreported = 0;
-	return 0;
-}
-
-/**
- * struct allowance - what the CPU limits above a thread allow
- * @empty_until: it may not run before this
- * @low_until: a bucket is low until this
- */
-struct allowance {
-	u64	empty_until;
-	u64	low_until;
-};
-
-/* The cgroup's threads have run for @ns, which the bucket takes @refill to make up for. */
-static __always_inline void draw(struct group *group, u64 ns, u64 refill, u64 period, u64 burst,
-				 u64 now)
-{
-	u64 full_at = group->full_at, from = group->period_from, debt;
-
-	/* The bucket went on filling while the thread ran, unless it was full. */
-	if (full_at < now - ns &&
-	    __sync_val_compare_and_swap(&group->full_at, full_at, now - ns) == full_at) {
-		from = now - ns;
-		group->period_from = from;
-		group->debt_then = 0;
-	}
-	full_at = __sync_add_and_fetch(&group->full_at, refill);
-	if (now < from + period ||
-	    __sync_val_compare_and_swap(&group->period_from, from, now) != from)
-		return;
-
-	debt = full_at > now ? full_at - now : 0;
-	group->debt_then = share_close_period(group->debt_then, debt, period, burst);
-	__sync_fetch_and_add(&group->full_at, group->debt_then - debt);
-}
-
-__apart int draw_from_group(u64 address, u64 ns, u64 now, struct allowance *allowance)
-{
-	struct task_group *tg = kernel_object(struct task_group, address);
-	u64 quota = tg->cfs_bandwidth.quota, period = tg->cfs_bandwidth.period;
-	u64 full_at, burst, depth;
-	struct group *group;
-
-	if (!allowance || !quota || quota == RUNTIME_INF || !(group = group_at(address)))
-		return 0;
-
-	burst = share_refill_ns(tg->cfs_bandwidth.burst, quota, period);
-	if (ns)
-		draw(group, ns, share_refill_ns(ns, quota, period), period, burst, now);
-
-	full_at = group->full_at;
-	depth = period + burst;
-	if (full_at > allowance->empty_until + depth)
-		allowance->empty_until = full_at - depth;
-	depth -= SHARE_RESERVE(period);
-	if (full_at > allowance->low_until + depth)
-		allowance->low_until = full_at - depth;
-	return 0;
-}
-
-/* Takes @ns, which may be zero, from each limit above @t, and says what they now allow. */
-__apart int draw_from_limits(const struct thread *t, u64 ns, u64 now, struct allowance *allowance)
-{
-	u64 address, parent;
-
-	if (!t || !allowance)
-		return 0;
-
-	*allowance = (struct allowance){};
-	if (!t->limited)
-		return 0;
-
-	address = t->group;
-	repeat(MAX_DEPTH) {
-		parent = parent_of(address);
-		if (!parent)
-			break;
-		draw_from_group(address, ns, now, allowance);
-		address = parent;
-	}
 	return 0;
 }
 

@@ -59,7 +59,6 @@ enum scx_counter {
 	SCX_CO_STARTED_RUNS,
 	SCX_BORROWED_RUNS,
 	SCX_SPREAD_MOVES,
-	SCX_THROTTLED_NS,
 	SCX_COUNTERS
 };
 
@@ -79,6 +78,24 @@ struct scx_vm {
 	__u32	width;
 	__u32	started_in;
 	__u64	counters[SCX_COUNTERS];
+};
+
+/**
+ * struct scx_limit - a value of the map "limits", whose key is a cgroup's id
+ * @periods: the periods of its CPU limit in which it ran
+ * @throttled_periods: those in which it emptied its bucket
+ * @throttled_ns: how long its threads have been parked for that, added up
+ * @ran_in: the last of the former
+ * @throttled_in: the last of the latter
+ *
+ * The kernel does not hear of a limit that we enforce, so cpu.stat lacks these.
+ */
+struct scx_limit {
+	__u64	periods;
+	__u64	throttled_periods;
+	__u64	throttled_ns;
+	__u32	ran_in;
+	__u32	throttled_in;
 };
 
 #endif /* PVSLICE_SCX_INTERFACE_H */

@@ -56,7 +56,12 @@ struct cgroup_subsys_state {
 	struct cgroup_subsys_state *parent;
 };
 
+struct kernfs_node {
+	u64 id;
+};
+
 struct cgroup {
+	struct kernfs_node *kn;
 	struct cgroup_subsys_state self;
 	struct cgroup_subsys_state *subsys[1];
 };

@@ -13,8 +13,8 @@
 #define RESCUE_EVERY_NS		1000000000ULL
 #define RESCUE_RUN_NS		100000
 
-/* Until when @t must be parked; zero if it need not be. */
-__apart u32 parking_ns(const struct thread *t, u64 now)
+/* For how long @t must be parked; zero if it need not be. */
+__apart u32 parking_ns(struct thread *t, u64 now)
 {
 	struct allowance allowance = {};
 	u64 ns;
@@ -23,6 +23,7 @@ __apart u32 parking_ns(const struct thread *t, u64 now)
 		return 0;
 
 	draw_from_limits(t, 0, now, &allowance);
+	t->parked_for = allowance.emptied;
 	ns = allowance.empty_until > now ? allowance.empty_until - now : 0;
 	/* The limit may be lifted meanwhile. */
 	return ns < RESCUE_EVERY_NS ? ns : RESCUE_EVERY_NS;
@@ -47,11 +48,14 @@ __apart int park(struct thread *t, u32 cpu, u64 until, u64 now)
 
 static __always_inline void unpark(struct thread *t, u64 now)
 {
+	struct scx_limit *limit;
+
 	if (!t->parked)
 		return;
 	t->parked = false;
-	if (t->vcpu)
-		count(t->vm, SCX_THROTTLED_NS, now - t->wants_at);
+	limit = bpf_map_lookup_elem(&limits, &t->parked_for);
+	if (limit && now > t->wants_at)
+		__sync_fetch_and_add(&limit->throttled_ns, now - t->wants_at);
 }
 
 /* Lets the parked threads that are due wait for @cpu again. */

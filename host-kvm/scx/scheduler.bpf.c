@@ -19,7 +19,8 @@
  * It schedules every normal task of the host, so it also does the fair class's job:
  *
  *	share.h, clock.h	how much each thread is due
- *	groups.h, parking.h	cgroups' weights and limits
+ *	groups.h		cgroups' weights
+ *	limits.h, parking.h	their limits
  *	vms.h, order.h		the rule
  *	placement.h		which CPU
  *

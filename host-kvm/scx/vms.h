@@ -6,7 +6,7 @@
 #ifndef PVSLICE_SCX_VMS_H
 #define PVSLICE_SCX_VMS_H
 
-#include "groups.h"
+#include "limits.h"
 
 /* Use is reported in batches of this part of a turn, which hardly change the order. */
 #define USE_BATCHES		32

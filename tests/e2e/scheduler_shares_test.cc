@@ -8,6 +8,7 @@
 
 #include "base/affinity.h"
 #include "base/interrupt.h"
+#include "host/cpu_controller.h"
 #include "support/host_load.h"
 #include "support/in_lab.h"
 #include "support/testing.h"
@@ -183,7 +184,15 @@ TEST(SchedulerLimits, SlowEvenlyAndStarveNobody) {
   const Spinner spinner({limited, {0}});
   EXPECT_GT(LongestPause(spinner), absl::Milliseconds(60));
   ASSERT_OK_AND_ASSIGN(const Process scheduler, StartScheduler());
+  const host::SystemFiles files = host::SystemFiles::Open("/").value();
+  const auto throttling = [&] {
+    return host::ReadThrottling(files, limited.relative_path()).value();
+  };
+  const host::Throttling before = throttling();
   EXPECT_LT(LongestPause(spinner), absl::Milliseconds(20));
+  EXPECT_GE(throttling().throttled_periods - before.throttled_periods, 8U);
+  EXPECT_NEAR((throttling().throttled_ns - before.throttled_ns) / 1e9, 0.7,
+              0.1);
 
   // Their turns would be minutes apart, and the kernel ejects a scheduler after
   // 30 s.

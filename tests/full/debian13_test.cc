@@ -14,12 +14,12 @@ namespace {
 
 class Debian13 : public ScratchTest {
  protected:
-  absl::Status MakeDisk() const {
+  absl::Status MakeDisk(const std::string& package = "") const {
     ASSIGN_OR_RETURN(const Workspace workspace, Workspace::FromEnvironment());
     ASSIGN_OR_RETURN(const std::vector<std::string> mirrors, Mirrors());
     std::vector<std::string> argv = {
         SourceDir() / "tests/full/debian13/make-disk.sh", mirrors.front(),
-        workspace.cache / "debian13", scratch()};
+        workspace.cache / "debian13", scratch(), package};
     if (geteuid() != 0) argv.insert(argv.begin(), "sudo");
     return OutputOf({.argv = argv, .foreground = true}).status();
   }
@@ -44,13 +44,35 @@ class Debian13 : public ScratchTest {
   }
 };
 
+// For a disk that has no boot loader yet.
+std::vector<std::string> DirectBoot() {
+  return {"-kernel",
+          "vmlinuz",
+          "-initrd",
+          "initrd.img",
+          "-append",
+          "root=LABEL=root console=ttyS0 quiet " + LabKernelArguments({})};
+}
+
+// The package is this machine's, so on Debian 12 this also shows that one
+// package serves both releases.
+TEST_F(Debian13, TheSchedulerShortensWaitsOnDebiansKernelAndGoes) {
+  const Path build = ToolPath().parent_path().parent_path();
+  ASSERT_OK(OutputOf({.argv = {"cpack", "--config", build / "CPackConfig.cmake",
+                               "-B", scratch() / "debs"}}));
+  Path package;
+  for (const auto& file :
+       std::filesystem::directory_iterator(scratch() / "debs")) {
+    if (file.path().filename().string().starts_with("pvslice_")) package = file;
+  }
+  ASSERT_OK(MakeDisk(package));
+  ASSERT_OK(Boot("scheduler", DirectBoot()));
+}
+
 TEST_F(Debian13, TheGuideInstallsRunsAndRollsBack) {
   ASSERT_OK(MakeDisk());
   // The first boot installs GRUB, which then chooses the kernel.
-  const std::string append =
-      "root=LABEL=root console=ttyS0 quiet " + LabKernelArguments({});
-  ASSERT_OK(Boot("install", {"-kernel", "vmlinuz", "-initrd", "initrd.img",
-                             "-append", append}));
+  ASSERT_OK(Boot("install", DirectBoot()));
   ASSERT_OK(Boot("use"));
   ASSERT_OK(Boot("remove"));
 }

@@ -52,13 +52,12 @@ TEST_F(BpfBackEnd, ChoiceEndsWithItsProcess) {
 
 TEST_F(BpfBackEnd, GetsTheKeptChoicesWhenItTakesOver) {
   WritePolicyFile("[[rule]]\nname = 'web'\npolicy = 'off'\n");
-  const SystemFiles host = files();
-  PolicyWatcher watcher(host);
+  PolicyWatcher watcher(files());
   ASSERT_OK(watcher.Step());
   EXPECT_EQ(Chosen(100), "0");
   Load("pvslice");
   ASSERT_OK(watcher.Step());
-  EXPECT_THAT(SchedulerChoices::Read(host).by_pid, ElementsAre(Pair(100, 0U)));
+  EXPECT_THAT(SchedulerChoices::Read(files()).by_pid, ElementsAre(Pair(100, 0U)));
 }
 
 TEST_F(BpfBackEnd, SaysWhyAHostCannotHaveIt) {

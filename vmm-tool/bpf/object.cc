@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "bpf/object.h"
 
+#include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 
 #include <cerrno>
@@ -9,7 +10,6 @@
 #include <cstring>
 #include <string>
 
-#include "base/file.h"
 #include "base/status.h"
 
 namespace pvslice {
@@ -37,6 +37,13 @@ absl::Status LibbpfFailed(const std::string& what, int error) {
 }
 
 }  // namespace
+
+Fd OpenPinnedMap(const Path& path) {
+  const struct bpf_obj_get_opts options = {.sz = sizeof(options),
+                                           .file_flags = BPF_F_RDONLY};
+  const int map = bpf_obj_get_opts(path.c_str(), &options);
+  return map >= 0 ? Fd(map) : Fd();
+}
 
 void BpfObject::Closer::operator()(bpf_object* object) const {
   bpf_object__close(object);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "base/file.h"
 
 struct bpf_link;
 struct bpf_map;
@@ -22,6 +23,10 @@ struct bpf_object;
   }
 
 namespace pvslice {
+
+// A map that is pinned at `path`, for reading. It is invalid if there is none,
+// or without root.
+Fd OpenPinnedMap(const Path& path);
 
 class BpfObject {
  public:

@@ -10,6 +10,7 @@
 #include "../../host-kvm/scx/interface.h"
 #include "base/status.h"
 #include "base/tree.h"
+#include "bpf/object.h"
 #include "control/patched_kernel.h"
 #include "host/task.h"
 #include "host/vm_usage.h"
@@ -27,8 +28,7 @@ constexpr std::array<std::pair<scx_counter, const char*>, SCX_COUNTERS>
                            {SCX_CO_STARTS, "co_starts"},
                            {SCX_CO_STARTED_RUNS, "co_started_runs"},
                            {SCX_BORROWED_RUNS, "borrowed_runs"},
-                           {SCX_SPREAD_MOVES, "spread_moves"},
-                           {SCX_THROTTLED_NS, kThrottledNs}}};
+                           {SCX_SPREAD_MOVES, "spread_moves"}}};
 
 template <typename Name>
 std::string SchedulerFile(const Name& name) {
@@ -57,13 +57,9 @@ std::optional<Mechanisms> StoredChoice(const SystemFiles& files, int pid) {
 
 class BpfScheduler : public BackEnd {
  public:
-  explicit BpfScheduler(SystemFiles files) : files_(std::move(files)) {
-    const struct bpf_obj_get_opts options = {.sz = sizeof(options),
-                                             .file_flags = BPF_F_RDONLY};
-    const int vms =
-        bpf_obj_get_opts((files_.root() / kPinnedVms).c_str(), &options);
-    if (vms >= 0) vms_ = Fd(vms);
-  }
+  explicit BpfScheduler(SystemFiles files)
+      : files_(std::move(files)),
+        vms_(OpenPinnedMap(files_.root() / kPinnedVms)) {}
 
   const char* name() const override { return kBpfBackEnd; }
 

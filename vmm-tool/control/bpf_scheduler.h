@@ -20,8 +20,6 @@ inline constexpr const char* kSchedulerFolder = "run/pvslice/scheduler";
 inline constexpr const char* kPinnedVms = "sys/fs/bpf/pvslice_vms";
 // Holds the reason, from an ending that nobody asked for until the next start.
 inline constexpr const char* kEjectedFile = "run/pvslice/scheduler-ejected";
-// The counter of the time that a VM's vCPUs have waited for their CPU limit.
-inline constexpr const char* kThrottledNs = "throttled_ns";
 
 // Slice extension needs KVM's help.
 inline constexpr Mechanisms kBpfMechanisms = kAllMechanisms & ~kSlice;

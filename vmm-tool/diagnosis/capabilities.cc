@@ -8,6 +8,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/printable.h"
+#include "control/bpf_scheduler.h"
 #include "diagnosis/checks.h"
 
 namespace pvslice::host {
@@ -51,7 +52,16 @@ State PauseExits(const SystemFiles& files) {
 State MechanismState(const Survey& survey, Mechanisms bit) {
   const BackEndPtr& back_end = survey.back_end;
   if (!back_end || (back_end->Supported() & bit) == 0)
-    return {"absent", "needs KVM with the pvslice patches"};
+    return {"absent",
+            bit == kSlice
+                ? "needs KVM with the pvslice patches"
+                : "needs our scheduler, or KVM with the pvslice patches"};
+  const bool by_default =
+      (back_end->Default().value_or(kAllMechanisms) & bit) != 0;
+  const char* unless =
+      by_default ? "" : ", but not in the default policy; see pvslice policy";
+  if (back_end->name() == std::string_view(kBpfBackEnd))
+    return {"on", absl::StrCat("from our scheduler", unless)};
   const std::string name =
       std::ranges::find(kMechanisms, bit, &Mechanism::bit)->host_switch;
   const std::string value =
@@ -59,10 +69,13 @@ State MechanismState(const Survey& survey, Mechanisms bit) {
   const std::string setting = absl::StrCat("kvm.", name, "=", value);
   if ((back_end->SwitchedOn() & bit) == 0)
     return {"off", value == "Y" ? "it needs kvm.ranked_yield=Y" : setting};
-  if ((back_end->Default().value_or(kAllMechanisms) & bit) == 0)
-    return {"on",
-            setting + ", but not in the default policy; see pvslice policy"};
-  return {"on", setting};
+  return {"on", setting + unless};
+}
+
+State OurScheduler(const SystemFiles& files) {
+  if (FindBpfScheduler(files.root())) return {"on"};
+  if (const auto why = WhyNoBpfScheduler(files)) return {"absent", *why};
+  return {"off", "this kernel can run it; see pvslice schedule"};
 }
 
 State KvmCounters(const SystemFiles& files) {
@@ -116,6 +129,7 @@ std::vector<Capability> Capabilities(const Survey& survey) {
   add("wake_boost", "wake boost", MechanismState(survey, kWakeBoost));
   add("co_start", "co-start", MechanismState(survey, kCoStart));
   add("spread", "spreading", MechanismState(survey, kSpread));
+  add("scheduler", "our scheduler", OurScheduler(survey.files));
   add("kvm_counters", "KVM counters", KvmCounters(survey.files));
   add("guest", "as a guest", Guest(survey));
   return all;

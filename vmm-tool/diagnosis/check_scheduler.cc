@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The VMs have lost our mechanisms: to another scheduler, or with our own.
 #include "absl/strings/str_cat.h"
+#include "control/bpf_scheduler.h"
 #include "diagnosis/checks.h"
 
 namespace pvslice::host {
 namespace {
-
-constexpr const char* kEjectionFile = "run/pvslice/scheduler-ejected";
 
 void CheckEjection(const Survey& survey, Findings& findings) {
   const std::optional<std::string> why = WhySchedulerWasEjected(survey.files);
@@ -15,11 +14,13 @@ void CheckEjection(const Survey& survey, Findings& findings) {
       {"scheduler-ejected",
        Severity::kProblem,
        {},
-       absl::StrCat("The kernel ejected pvslice's sched_ext scheduler, so the "
+       absl::StrCat("pvslice's sched_ext scheduler was ejected or has stepped "
+                    "aside, so the "
                     "VMs run without its mechanisms.",
                     why->empty() ? "" : " The reason was \"" + *why + "\"."),
        "Read what the kernel logged (journalctl -k -g sched_ext), and then "
-       "start the scheduler again."});
+       "start the scheduler again (systemctl reset-failed pvslice-scheduler; "
+       "systemctl start pvslice-scheduler)."});
 }
 
 void CheckDisplacement(const Survey& survey, Findings& findings) {
@@ -38,8 +39,8 @@ void CheckDisplacement(const Survey& survey, Findings& findings) {
 }  // namespace
 
 std::optional<std::string> WhySchedulerWasEjected(const SystemFiles& files) {
-  if (!files.Has(kEjectionFile)) return std::nullopt;
-  return files.Line(kEjectionFile);
+  if (!files.Has(kEjectedFile)) return std::nullopt;
+  return files.Line(kEjectedFile);
 }
 
 void CheckScheduler(const Survey& survey, Findings& findings) {

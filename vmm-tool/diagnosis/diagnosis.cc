@@ -5,6 +5,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "control/bpf_scheduler.h"
+#include "control/switches.h"
 
 namespace pvslice::host {
 namespace {
@@ -100,21 +102,30 @@ std::string Outlook(const Accounts& accounts, const Focus& focus) {
   const auto saturated = [](const SurveyedVm* vm) {
     return vm->run() + vm->wait() > 0.8 * static_cast<double>(vm->vcpus.size());
   };
-  // docs/performance.md has the figures behind both.
-  std::string text = "If these VMs must share their CPUs:";
-  if (!std::ranges::all_of(vms, saturated)) {
+  // docs/performance.md has the figures behind these.
+  const SystemFiles& files = accounts.survey.files;
+  const std::optional<std::string> obstacle = WhyNoBpfScheduler(files);
+  std::string text = absl::StrCat(
+      "If these VMs must share their CPUs, there are three ways to shorten "
+      "their "
+      "waits. The figures are from our emulated host.\n  Our scheduler ",
+      obstacle
+          ? "cannot run here: " + *obstacle
+          : "can run here, with no reboot (systemctl start pvslice-scheduler)",
+      ". It kept the p99 of Redis and of RabbitMQ within about twice its value "
+      "alone, and it runs a busy VM's "
+      "vCPUs together.\n  Our patches do the same, and can also protect a "
+      "guest's "
+      "lock holders. They need a new kernel (pvslice build kernel-deb) and a "
+      "reboot.\n  `pvslice tune` ",
+      HostHasSwitch(kBaseSlice, files.root())
+          ? "works here. It cut those p99s to a third of the stock kernel's, "
+            "or less."
+          : "cannot shorten the base slice here, which needs Linux 6.6, root "
+            "and debugfs.");
+  if (std::ranges::any_of(vms, saturated))
     text +=
-        "\n  For those that are often idle, try `pvslice tune`. On our "
-        "emulated host, shorter slices cut the p99 of Redis and of RabbitMQ to "
-        "a third or less, and the patches cut it further.";
-  }
-  if (std::ranges::any_of(vms, saturated)) {
-    text +=
-        "\n  Nothing gives one that is always busy more than its share. If its "
-        "vCPUs contend for kernel locks or wait for each other, let `pvslice "
-        "run` search for the best settings, and compare those with the "
-        "patches.";
-  }
+        "\n  None of them gives a VM that is always busy more than its share.";
   return text;
 }
 

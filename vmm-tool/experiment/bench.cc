@@ -63,7 +63,7 @@ absl::StatusOr<Observation> Bench::Observe(const Case& of,
   }
   trial.seed = seed;
   trial.trace = trace;
-  if (variant.bpf) trial.scheduler_vms = scheduler_->vms();
+  if (variant.bpf) trial.scheduler = scheduler_.get();
   absl::StatusOr<Observation> seen = RunTrial(trial);
   if (const auto ending = variant.bpf ? scheduler_->Ending() : std::nullopt)
     return Failed("the scheduler did not last: ", ending->why);

@@ -78,12 +78,13 @@ absl::StatusOr<Snapshot> TakeSnapshot(const TrialSpec& trial) {
     Guest& guest = *trial.guests[seat];
     ASSIGN_OR_RETURN(CpuTimes times, guest.cgroup.Times());
     Counters scheduler;
-    if (trial.scheduler_vms) {
+    if (trial.scheduler != nullptr) {
       scheduler =
-          host::ReadSchedulerCounters(*trial.scheduler_vms, guest.vm->pid());
-      // The cgroup does not hear of a limit that the scheduler enforces.
-      times.throttled += absl::Nanoseconds(scheduler[host::kThrottledNs]);
-      scheduler.erase(host::kThrottledNs);
+          host::ReadSchedulerCounters(trial.scheduler->vms(), guest.vm->pid());
+      times.throttled +=
+          absl::Nanoseconds(host::ReadSchedulerThrottling(
+                                trial.scheduler->limits(), guest.cgroup.path())
+                                .throttled_ns);
     }
     snapshot.cpu_times.push_back(times);
     if (seat > trial.of.crowd.peers) continue;

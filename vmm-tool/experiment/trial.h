@@ -6,6 +6,7 @@
 #include "experiment/fleet.h"
 #include "experiment/host_process.h"
 #include "experiment/metrics.h"
+#include "scheduler/scheduler.h"
 
 namespace pvslice {
 
@@ -18,8 +19,8 @@ struct TrialSpec {
   absl::Duration timeout;  // How much longer than planned any step may take.
   uint64_t seed = 0;
   bool trace = false;
-  HostProcess* host_process = nullptr;  // If the case has one.
-  std::optional<int> scheduler_vms;     // Where our sched_ext scheduler counts.
+  HostProcess* host_process = nullptr;         // If the case has one.
+  const host::Scheduler* scheduler = nullptr;  // If the variant has it.
 };
 
 absl::StatusOr<Observation> RunTrial(const TrialSpec& trial);

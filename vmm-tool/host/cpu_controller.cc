@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "host/cpu_controller.h"
 
+#include <bpf/bpf.h>
+#include <sys/stat.h>
+
 #include <algorithm>
 
+#include "../../host-kvm/scx/interface.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "bpf/object.h"
 
 namespace pvslice::host {
 namespace {
@@ -101,13 +106,26 @@ double Throttling::fraction() const {
                            static_cast<double>(periods));
 }
 
+Throttling ReadSchedulerThrottling(int limits, const Path& cgroup) {
+  // A cgroup's id is its folder's inode number.
+  struct stat folder = {};
+  scx_limit limit = {};
+  if (limits >= 0 && stat(cgroup.c_str(), &folder) == 0)
+    bpf_map_lookup_elem(limits, &folder.st_ino, &limit);
+  return {limit.periods, limit.throttled_periods, limit.throttled_ns};
+}
+
 std::optional<Throttling> ReadThrottling(const SystemFiles& files,
                                          const std::string& cgroup) {
   Counters stat = files.NamedNumbers(cgroup + "/cpu.stat");
   if (!stat.contains("nr_periods")) return std::nullopt;
+  const Throttling ours = ReadSchedulerThrottling(
+      OpenPinnedMap(files.root() / kPinnedLimits).get(), files.root() / cgroup);
   // v1 has the first of the two times, and v2 the second.
-  return Throttling{stat["nr_periods"], stat["nr_throttled"],
-                    stat["throttled_time"] + stat["throttled_usec"] * 1000};
+  return Throttling{stat["nr_periods"] + ours.periods,
+                    stat["nr_throttled"] + ours.throttled_periods,
+                    stat["throttled_time"] + stat["throttled_usec"] * 1000 +
+                        ours.throttled_ns};
 }
 
 }  // namespace pvslice::host

@@ -47,6 +47,11 @@ struct Throttling {
   double fraction() const;
 };
 
+// Our sched_ext scheduler enforces limits itself, and counts in this map.
+inline constexpr const char* kPinnedLimits = "sys/fs/bpf/pvslice_limits";
+Throttling ReadSchedulerThrottling(int limits, const Path& cgroup);
+
+// The kernel's counts and that scheduler's together.
 std::optional<Throttling> ReadThrottling(const SystemFiles& files,
                                          const std::string& cgroup);
 

@@ -204,6 +204,8 @@ absl::Status Scheduler::Apply(const SchedulerChoices& choices) {
   return Write(".data.settings", 0, &settings);
 }
 
+int Scheduler::limits() const { return bpf_map__fd(object_.Map("limits")); }
+
 int Scheduler::vms() const { return bpf_map__fd(object_.Map("vms")); }
 
 }  // namespace pvslice::host

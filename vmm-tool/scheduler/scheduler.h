@@ -40,8 +40,9 @@ class Scheduler {
   // A thread follows within two turns. This also reads the host's weight mode.
   absl::Status Apply(const SchedulerChoices& choices);
 
-  // The descriptor of the map that ReadSchedulerCounters() reads.
+  // The maps that ReadSchedulerCounters() and ReadSchedulerThrottling() read.
   int vms() const;
+  int limits() const;
 
  private:
   Scheduler(const SystemFiles& files, BpfObject object)

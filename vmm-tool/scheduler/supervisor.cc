@@ -54,17 +54,26 @@ absl::Status SuperviseScheduler(const SystemFiles& files, std::ostream& log,
   const Path& root = files.root();
   ASSIGN_OR_RETURN(const std::unique_ptr<Scheduler> scheduler,
                    Scheduler::Load(files));
-  const Path folder = root / kSchedulerFolder, pin = root / kPinnedVms;
+  const Path folder = root / kSchedulerFolder;
   RETURN_IF_ERROR(MakeDirectories(folder));
   const Fd changes(inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
   if (inotify_add_watch(changes.get(), folder.c_str(),
                         IN_MOVED_TO | IN_DELETE) < 0)
     return ErrnoFailed("cannot watch " + folder.string());
-  unlink(pin.c_str());  // Of a scheduler that was killed.
-  if (bpf_obj_pin(scheduler->vms(), pin.c_str()) != 0)
-    log << "warning: the counters cannot be shown: "
-        << ErrnoFailed("cannot create " + pin.string()).message() << "\n";
-  const absl::Cleanup unpin = [&] { unlink(pin.c_str()); };
+  const auto unpin = [&] {
+    for (const char* pin : {kPinnedVms, kPinnedLimits})
+      unlink((root / pin).c_str());
+  };
+  unpin();  // Those of a scheduler that was killed.
+  const absl::Cleanup unpin_ours = unpin;
+  if (bpf_obj_pin(scheduler->vms(), (root / kPinnedVms).c_str()) != 0 ||
+      bpf_obj_pin(scheduler->limits(), (root / kPinnedLimits).c_str()) != 0) {
+    log << ErrnoFailed(
+               "warning: nothing can show the counters, since /sys/fs/bpf is "
+               "unusable")
+               .message()
+        << "\n";
+  }
   if (StopIsWanted(root))
     log << "the host is stopped, so the scheduler waits for `pvslice policy "
            "--resume`\n";

@@ -34,7 +34,7 @@ rule_is_in_force() {
   [[ $(pvslice policy db1 --json) == *'"in_force": true'* ]]
 }
 
-# The guest says whether it has slice extension, and keeps its vCPUs busy.
+# The guest says whether it has slice extension, and then runs the argument.
 make_guest() {
   mkdir -p guest/{bin,dev,sys}
   cp /usr/bin/busybox guest/bin
@@ -43,11 +43,8 @@ make_guest() {
 busybox mount -t sysfs sysfs /sys
 busybox mount -t devtmpfs devtmpfs /dev
 echo "active=$(busybox cat /sys/kernel/pvslice/active || echo absent)"
-for _ in 1 2 3 4; do
-  while :; do /bin/busybox true; done &
-done
-wait
 END
+  printf '%s\nwait\n' "$1" >>guest/init
   chmod +x guest/init
   (cd guest && find . | cpio --quiet -o -H newc) >$images/initrd
   cp /boot/vmlinuz-*-cloud-amd64 $images/vmlinuz
@@ -89,7 +86,7 @@ boot_by_default() {
 
 step_install() {
   install_bootloader
-  make_guest
+  make_guest 'for _ in 1 2 3 4; do while :; do /bin/busybox true; done & done'
   apt-get install -qq --no-remove ./pvslice_*.deb
   systemctl enable --now pvslice-exporter pvslice-policy
   # An upgrade restarts the exporter.
@@ -152,6 +149,74 @@ step_remove() {
   [[ -z $(find /boot /usr/bin /usr/lib/modules /etc/apparmor.d /etc/systemd -name '*pvslice*') ]]
   # The guest still has our kernel.
   start_guest /usr/bin/qemu-system-x86_64 0
+  virsh destroy db1
+}
+
+# db1's mean wait for a CPU over the next second, in microseconds.
+mean_wait() {
+  local pid
+  pid=$(</run/libvirt/qemu/db1.pid)
+  {
+    cat "/proc/$pid"/task/*/schedstat
+    echo
+    sleep 1
+    cat "/proc/$pid"/task/*/schedstat
+  } | awk 'BEGIN { sign = -1 } !NF { sign = 1 } { ns += sign * $2; turns += sign * $3 }
+    END { print int(ns / turns / 1000) }'
+}
+
+scheduler_is() {
+  [[ $(</sys/kernel/sched_ext/state) == "$1" ]]
+}
+
+has_counters_and_waits() {
+  (($(metric wake_boosts_total) > 0 && $(metric cpu_wait_seconds_count) > 0))
+}
+
+# One boot, on Debian's own kernel.
+step_scheduler() {
+  make_guest 'while :; do /bin/busybox usleep 2000; done &'
+  apt-get install -qq --no-remove ./pvslice_*.deb
+  scheduler_is disabled
+  virsh setvcpus db1 1 --config --maximum
+  virsh vcpupin db1 0 1 --config
+  start_guest /usr/bin/qemu-system-x86_64 absent
+  virsh schedinfo db1 --set cpu_shares=100 --live
+  systemd-run --unit hog --slice machine.slice taskset -c 1 sh -c 'while :; do :; done'
+  local stock ours
+  stock=$(mean_wait)
+
+  systemctl enable --now pvslice-scheduler pvslice-policy pvslice-exporter
+  eventually scheduler_is enabled
+  ours=$(mean_wait)
+  echo "db1's mean wait: $stock us, and $ours us under our scheduler"
+  ((ours < stock / 4))
+  eventually has_counters_and_waits
+  pvslice check --interval 1
+  pvslice trial db1 --runs 4 --time 200ms --warmup 50ms --out trial
+
+  # A kept choice outlasts the scheduler, the unit and the VM's process. Restoring a
+  # saved VM is an incoming migration.
+  pvslice policy db1 spread=off --keep
+  systemctl kill --signal KILL pvslice-scheduler
+  eventually scheduler_is disabled
+  systemctl restart pvslice-policy
+  eventually scheduler_is enabled
+  eventually rule_is_in_force
+  systemctl stop hog
+  virsh save db1 saved
+  virsh restore saved
+  eventually rule_is_in_force
+  virsh destroy db1
+  start_guest /usr/bin/qemu-system-x86_64 absent
+  eventually rule_is_in_force
+
+  systemctl stop pvslice-scheduler
+  scheduler_is disabled
+  [[ -z $(find /sys/fs/bpf -name 'pvslice*') && $(virsh domstate db1) == running ]]
+  [[ $(</proc/sys/kernel/tainted) == 0 ]]
+  systemd-run --unit hog --slice machine.slice taskset -c 1 sh -c 'while :; do :; done'
+  (($(mean_wait) > ours * 4))
   virsh destroy db1
 }
 

@@ -1,14 +1,15 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Builds our packages on Debian 13 as docs/deploy.md says, and makes the disk of
-# a Debian 13 host that has them in /root, not yet installed.
+# Makes the disk of a Debian 13 host that has our packages in /root, not yet installed.
 #
-# usage, as root: make-disk.sh MIRROR KEEP OUT
+# usage, as root: make-disk.sh MIRROR KEEP OUT [PACKAGE]
+# With a PACKAGE, the host has only that, and the kernel from Debian's backports.
+# Otherwise all of ours are built on Debian 13, as docs/deploy.md says.
 # KEEP holds the build machine, so that a second run compiles only what changed.
 # OUT gets `disk`, and the `vmlinuz` and `initrd.img` for its first boot.
 set -euo pipefail
 here=$(realpath "$(dirname "$0")")
-mirror=$1 builder=$2/builder out=$3
+mirror=$1 builder=$2/builder out=$3 package=${4-}
 host=$out/root
 
 # The mounts go with the namespace, whatever ends the command.
@@ -26,36 +27,49 @@ bootstrap() {
     --aptopt='Acquire::Retries "3"' trixie "$1" "$mirror"
 }
 
-if [[ ! -d $builder ]]; then
-  rm -rf "$builder.partial"
-  mkdir -p "$2"
-  bootstrap "$builder.partial"
-  mv "$builder.partial" "$builder"
-fi
+build_packages() {
+  if [[ ! -d $builder ]]; then
+    rm -rf "$builder.partial"
+    mkdir -p "$(dirname "$builder")"
+    bootstrap "$builder.partial"
+    mv "$builder.partial" "$builder"
+  fi
+
+  # Debian's configuration for clouds has KVM, AppArmor, BTF and signed modules
+  # like its generic one. Most of its build is modules that this host never loads.
+  sed -E '/^CONFIG_(KVM|VIRTIO|VHOST|TUN|AUTOFS)/! s/^(CONFIG_\w+)=m$/# \1 is not set/' \
+    "$host"/boot/config-* >"$builder/root/config"
+
+  rsync -a --delete --exclude=/.git --exclude=/build --exclude=/results \
+    "$here/../../../" "$builder/root/pvslice"
+  # shellcheck disable=SC2016
+  inside "$builder" 'cd /root/pvslice
+    rm -rf ../debs && mkdir ../debs
+    ./dev deb && cp build/pvslice_*.deb ../debs
+    apt-get update -qq
+    grep -h "^[a-z]" packaging/{lab,deploy}-packages.txt | xargs apt-get install -qq
+    cp "$(build/bin/pvslice build qemu-11.1-deb)" ../debs
+    cp "$(build/bin/pvslice build kernel-deb --linux 6.12 --config ../config)"/*.deb ../debs'
+
+  cp "$builder"/root/debs/*.deb "$host/root"
+}
 
 bootstrap "$host"
 inside "$host" 'apt-get update -qq
   apt-get install -qq apparmor busybox-static cpio curl dbus e2fsprogs grub-pc initramfs-tools \
-    libvirt-clients libvirt-daemon-system linux-image-cloud-amd64 qemu-system-x86 systemd-sysv udev'
-
-# Debian's configuration for clouds has KVM, AppArmor, BTF and signed modules
-# like its generic one. Most of its build is modules that this host never loads.
-sed -E '/^CONFIG_(KVM|VIRTIO|VHOST|TUN|AUTOFS)/! s/^(CONFIG_\w+)=m$/# \1 is not set/' \
-  "$host"/boot/config-* >"$builder/root/config"
-
-rsync -a --delete --exclude=/.git --exclude=/build --exclude=/results \
-  "$here/../../../" "$builder/root/pvslice"
-# shellcheck disable=SC2016
-inside "$builder" 'cd /root/pvslice
-  rm -rf ../debs && mkdir ../debs
-  ./dev deb && cp build/pvslice_*.deb ../debs
-  apt-get update -qq
-  grep -h "^[a-z]" packaging/{lab,deploy}-packages.txt | xargs apt-get install -qq
-  cp "$(build/bin/pvslice build qemu-11.1-deb)" ../debs
-  cp "$(build/bin/pvslice build kernel-deb --linux 6.12 --config ../config)"/*.deb ../debs'
+    libvirt-clients libvirt-daemon-system qemu-system-x86 systemd-sysv udev'
+if [[ $package ]]; then
+  echo "deb $mirror trixie-backports main" >"$host/etc/apt/sources.list.d/backports.list"
+  inside "$host" 'apt-get update -qq
+    apt-get install -qq -t trixie-backports linux-image-cloud-amd64'
+  cp "$package" "$host/root"
+else
+  inside "$host" 'apt-get install -qq linux-image-cloud-amd64'
+  build_packages
+fi
 
 # The lab has no network, so apt must find what the packages need in its cache.
-cp "$builder"/root/debs/*.deb "$here"/{guide.sh,db1.xml} "$host/root"
+cp "$here"/{guide.sh,db1.xml} "$host/root"
 cp "$here/guide.service" "$host/etc/systemd/system"
 inside "$host" 'apt-get install -qq --download-only /root/*.deb
   systemctl enable guide.service
