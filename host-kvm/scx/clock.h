@@ -198,8 +198,11 @@ __apart int start_clock(struct thread *t, u64 now)
 	return 0;
 }
 
-/* Charges @t for its run, if it is running. */
-__apart int stop_clock(struct thread *t, u64 now)
+/*
+ * Charges @t for its run, if it is running.  Limits are held to the kernel's count of
+ * its CPU time, @used, since that is what their cgroups report.
+ */
+__apart int stop_clock(struct thread *t, u64 used, u64 now)
 {
 	u32 turn = turn_at(now);
 	struct allowance allowance = {};
@@ -215,7 +218,8 @@ __apart int stop_clock(struct thread *t, u64 now)
 	bpf_spin_unlock(&c->lock);
 
 	if (t->limited)
-		draw_from_limits(t, now - t->since, now, &allowance);
+		draw_from_limits(t, used - t->used, now, &allowance);
+	t->used = used;
 	if (t->vm) {
 		pay_until(t, now, turn);
 		vote(t, turn, false);

@@ -96,8 +96,13 @@ struct sched_ext_entity {
 	u64 dsq_vtime;
 };
 
+struct sched_entity {
+	u64 sum_exec_runtime;
+};
+
 struct task_struct {
 	unsigned int flags;
+	struct sched_entity se;
 	struct sched_ext_entity scx;
 	struct task_group *sched_task_group;
 	unsigned int policy;

@@ -223,7 +223,7 @@ void OP(on_dispatch, s32 cpu, struct task_struct *prev)
 	if (prev && (prev->scx.flags & SCX_TASK_QUEUED))
 		t = thread_of(prev);
 	if (t) {
-		stop_clock(t, now);
+		stop_clock(t, prev->se.sum_exec_runtime, now);
 		renew(prev, t, now);
 		c->first.pid = 0;
 		if (t->limited && parking_ns(t, now))
@@ -293,7 +293,7 @@ void OP(on_running, struct task_struct *p)
 		now = c->decided_at;
 
 	/* It has been taken from another CPU, or the kernel has queued it without us. */
-	stop_clock(t, now);
+	stop_clock(t, p->se.sum_exec_runtime, now);
 	if (t->cpu != cpu) {
 		unpark(t, now);
 		renew(p, t, now);
@@ -316,7 +316,7 @@ void OP(on_stopping, struct task_struct *p, bool runnable)
 		return;
 
 	if (t->running)
-		stop_clock(t, bpf_ktime_get_ns());
+		stop_clock(t, p->se.sum_exec_runtime, bpf_ktime_get_ns());
 	if (c->first.pid == p->pid) {
 		c->first.pid = 0;
 		c->first.rule.near_limit = false;
@@ -336,7 +336,7 @@ void OP(on_quiescent, struct task_struct *p, u64 flags)
 
 	/* One that goes to sleep has only just stopped. */
 	now = flags & SCX_DEQ_SLEEP ? t->since : bpf_ktime_get_ns();
-	stop_clock(t, now);
+	stop_clock(t, p->se.sum_exec_runtime, now);
 	leave_clock(t, now);
 	unpark(t, now);
 	set_runnable(t, false, now);
@@ -364,7 +364,7 @@ void OP(on_tick, struct task_struct *p)
 		return;
 	}
 
-	stop_clock(t, now);
+	stop_clock(t, p->se.sum_exec_runtime, now);
 	renew(p, t, now);
 	join_clock(t, cpu, false, now);
 	begin_run(t, p->pid, cpu, now);
@@ -426,6 +426,7 @@ s32 OP(on_init_task, struct task_struct *p, struct scx_init_task_args *args)
 		.wants_at = now,
 		.memory = 1,
 		.since = now,
+		.used = args->fork ? 0 : p->se.sum_exec_runtime,
 	};
 	if (!args->fork)
 		find_vm(p, t);
@@ -439,7 +440,7 @@ void OP(on_exit_task, struct task_struct *p)
 
 	if (!t)
 		return;
-	stop_clock(t, now);
+	stop_clock(t, p->se.sum_exec_runtime, now);
 	leave_clock(t, now);
 	forget_vcpu(t);
 }

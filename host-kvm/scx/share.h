@@ -70,9 +70,11 @@ static inline u64 share_join(struct share_clock *clock, u64 weight, s64 lead)
 	s64 scaled = lead * (1LL << SHARE_TIME_SHIFT);
 	u64 vtime = clock->now;
 
-	/* The second term makes up for how far the thread itself moves the mean. */
-	if (clock->weight)
-		vtime += share_divide(scaled, weight) + share_divide(scaled, clock->weight);
+	/* The others are owed what the thread has had too much, so the mean moves. */
+	if (clock->weight) {
+		clock->now += share_divide(scaled, clock->weight);
+		vtime = clock->now + share_divide(scaled, weight);
+	}
 	clock->weight += weight;
 	clock->sum += vtime * weight;
 	share_settle(clock);

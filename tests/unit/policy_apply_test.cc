@@ -110,7 +110,7 @@ TEST_F(LastingPolicy, StockHostIsTunedAndToldWhatItLacks) {
   const ProcessResult result = Policy({"--apply"});
   EXPECT_EQ(result.exit_status, 0);
   EXPECT_THAT(result.output,
-              HasSubstr("Left out: policies need a host kernel"));
+              HasSubstr("Left out: policies need our"));
   EXPECT_EQ(Tuned(), "500000 ");
 }
 

@@ -109,7 +109,7 @@ TEST_F(PolicyTest, BadWordsChangeNothing) {
 
 TEST_F(PolicyTest, KernelWithoutPoliciesSaysWhatItLacks) {
   Remove("sys/module/kvm/parameters");
-  ExpectRefusal({}, 77, "a host kernel with our patches");
+  ExpectRefusal({}, 77, "pvslice-scheduler");
   Remove("sys/module/kvm");
   ExpectRefusal({"--default", "on"}, 77, "KVM is not loaded");
 }

@@ -170,7 +170,7 @@ scheduler_is() {
 }
 
 has_counters_and_waits() {
-  (($(metric wake_boosts_total) > 0 && $(metric cpu_wait_seconds_count) > 0))
+  (($(metric wake_boosts_total) > 0 && $(metric wait_duration_seconds_count) > 0))
 }
 
 # One boot, on Debian's own kernel.
