@@ -41,6 +41,7 @@ typedef __s64 s64;
 #define SCX_ENQ_PREEMPT		(1ULL << 32)
 #define SCX_ENQ_LAST		(1ULL << 41)
 #define SCX_DEQ_SLEEP		0x1
+#define SCX_WAKE_SYNC		0x10
 #define SCX_KICK_PREEMPT	0x2
 #define SCX_OPS_ENQ_LAST	0x2
 #define SCX_OPS_ENQ_EXITING	0x4

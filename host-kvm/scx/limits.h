@@ -17,11 +17,13 @@ struct {
  * @empty_until: it may not run before this
  * @emptied: the id of the cgroup whose limit says so
  * @low_until: a bucket is low until this
+ * @reopened: this turn is the first after some in which it could not run
  */
 struct allowance {
 	u64	empty_until;
 	u64	emptied;
 	u64	low_until;
+	bool	reopened;
 };
 
 /* The cgroup's threads have run for @ns, which the bucket takes @refill to make up for. */
@@ -47,6 +49,31 @@ static __always_inline void draw(struct group *group, u64 ns, u64 refill, u64 pe
 	__sync_fetch_and_add(&group->full_at, group->debt_then - debt);
 }
 
+/* The fields of group::gate. */
+#define GATE_TURN_SHIFT		32
+#define GATE_CLOSED		0x1
+#define GATE_REOPENED		0x2
+
+/*
+ * The first caller in a turn says whether the bucket is @empty, and that holds for all
+ * of the turn.  Otherwise some vCPUs would be parked, and their siblings spin for them.
+ */
+static __always_inline u64 gate_of(struct group *group, u32 turn, bool empty)
+{
+	u64 old = group->gate, new = (u64)turn << GATE_TURN_SHIFT, seen;
+	u32 turns = turn - (u32)(old >> GATE_TURN_SHIFT);
+
+	if (!turns || turns == -1U)
+		return old;
+
+	if (empty)
+		new |= GATE_CLOSED;
+	else if (old & GATE_CLOSED)
+		new |= GATE_REOPENED;
+	seen = __sync_val_compare_and_swap(&group->gate, old, new);
+	return seen == old ? new : seen;
+}
+
 static __always_inline void count_period(u64 id, u32 period, bool emptied)
 {
 	static const struct scx_limit fresh;
@@ -66,7 +93,7 @@ __apart int draw_from_group(u64 address, u64 ns, u64 now, struct allowance *allo
 {
 	struct task_group *tg = kernel_object(struct task_group, address);
 	u64 quota = tg->cfs_bandwidth.quota, period = tg->cfs_bandwidth.period;
-	u64 full_at, burst, depth;
+	u64 full_at, burst, depth, gate, until;
 	struct group *group;
 
 	if (!allowance || !quota || quota == RUNTIME_INF || !(group = group_at(address)))
@@ -78,12 +105,16 @@ __apart int draw_from_group(u64 address, u64 ns, u64 now, struct allowance *allo
 
 	full_at = group->full_at;
 	depth = period + burst;
+	gate = gate_of(group, turn_at(now), full_at > now + depth);
 	if (ns)
-		count_period(tg->css.cgroup->kn->id, now / period, full_at > now + depth);
-	if (full_at > allowance->empty_until + depth) {
-		allowance->empty_until = full_at - depth;
+		count_period(tg->css.cgroup->kn->id, now / period, gate & GATE_CLOSED);
+	until = full_at > now + depth ? full_at - depth : now;
+	until += turn_left(until);
+	if ((gate & GATE_CLOSED) && until > allowance->empty_until) {
+		allowance->empty_until = until;
 		allowance->emptied = tg->css.cgroup->kn->id;
 	}
+	allowance->reopened |= !!(gate & GATE_REOPENED);
 	depth -= SHARE_RESERVE(period);
 	if (full_at > allowance->low_until + depth)
 		allowance->low_until = full_at - depth;

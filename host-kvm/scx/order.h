@@ -14,7 +14,8 @@
  *
  * A server that runs at once answers requests one by one, for several times the CPU
  * time of a batch.  So it is held back as it wakes while its bucket is low, which
- * leaves what remains there for its bursts.
+ * leaves what remains there for its bursts.  That is all that being near a limit means
+ * here: we enforce it evenly, so turns do not bring a long stop nearer.
  */
 __apart int describe(struct thread *t, u32 pid, u64 now, struct candidate *to)
 {
@@ -37,8 +38,9 @@ __apart int describe(struct thread *t, u32 pid, u64 now, struct candidate *to)
 	task->vm = t->vm;
 	task->wants = wants_of(t);
 	task->running = t->ran_in == turn;
-	task->near_limit = allowance.low_until > now;
-	task->held = t->yielded || (task->near_limit && woke && !t->ran_in);
+	to->limited = allowance.low_until > now || allowance.empty_until > now;
+	task->near_limit = to->limited && !allowance.reopened && woke && !t->ran_in;
+	task->held = t->yielded || task->near_limit;
 	task->barred = t->idle || t->yielded || (woke && t->batch) ||
 		       !(t->policy & (woke ? SCX_WAKE_BOOST : SCX_CO_START));
 	if (task->lead <= RULE_LEAD(host.turn_ns))
@@ -46,7 +48,7 @@ __apart int describe(struct thread *t, u32 pid, u64 now, struct candidate *to)
 	task->admitted = t->admitted_in == turn;
 	look_up_place(task, turn);
 
-	if (task->held && task->near_limit && allowance.low_until < now + turn_left(now))
+	if (task->near_limit && allowance.low_until - now < turn_left(now))
 		decide_by(t->cpu, allowance.low_until, now);
 	return 0;
 }

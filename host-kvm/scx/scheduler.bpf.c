@@ -48,7 +48,7 @@ __apart int begin_run(struct thread *t, u32 pid, u32 cpu, u64 now)
 	describe(t, pid, now, &first);
 	c->first = first;
 	c->ends = now < c->borrowed_until ? c->borrowed_until : now + turn_left(now);
-	if (c->threads > 1 || first.rule.near_limit)
+	if (c->threads > 1 || first.limited)
 		decide_by(cpu, c->ends, now);
 	if (c->release_at)
 		decide_by(cpu, c->release_at, now);
@@ -59,8 +59,10 @@ s32 OP(on_select_cpu, struct task_struct *p, s32 last, u64 flags)
 {
 	struct thread *t = thread_of(p);
 	bool idle = false;
-	s32 cpu = scx_bpf_select_cpu_dfl(p, last, flags, &idle);
+	s32 cpu;
 
+	/* With that hint the kernel prefers the waker's CPU to an idle one, and both then wait. */
+	cpu = scx_bpf_select_cpu_dfl(p, last, flags & ~SCX_WAKE_SYNC, &idle);
 	return idle || !t ? cpu : least_crowded(p, t, last);
 }
 
@@ -319,7 +321,7 @@ void OP(on_stopping, struct task_struct *p, bool runnable)
 		stop_clock(t, p->se.sum_exec_runtime, bpf_ktime_get_ns());
 	if (c->first.pid == p->pid) {
 		c->first.pid = 0;
-		c->first.rule.near_limit = false;
+		c->first.limited = false;
 	}
 	/* When a higher class preempts it, it then comes to us and can go elsewhere. */
 	if (runnable)

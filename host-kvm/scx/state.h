@@ -121,12 +121,16 @@ struct thread {
 	bool		yielded;
 };
 
-/* A thread that one decision considers.  There is none while @pid is zero. */
+/*
+ * A thread that one decision considers.  There is none while @pid is zero.  @limited
+ * says that it may soon have to be parked.
+ */
 struct candidate {
 	struct rule_task	rule;
 	u64			vtime;
 	u32			pid;
 	bool			idle;
+	bool			limited;
 };
 
 /**

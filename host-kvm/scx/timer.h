@@ -20,7 +20,7 @@ struct {
 /* Is there anything to decide on @c? */
 static __always_inline bool needs_decisions(const struct cpu *c)
 {
-	return c->threads > 1 || c->release_at || c->first.rule.near_limit;
+	return c->threads > 1 || c->release_at || c->first.limited;
 }
 
 static int timer_fires(void *map, u32 *cpu, struct timer *timer)

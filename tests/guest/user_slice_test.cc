@@ -118,7 +118,7 @@ uint64_t FrameOf(const void* address) {
 }
 
 // Two pages low in memory, with free ones above: compaction will want them.
-std::array<char*, 2> LowPages() {
+std::array<char*, 2> LowPages(int skipped) {
   constexpr size_t kPage = 4096;
   constexpr size_t kPages = 8192;
   char* all = static_cast<char*>(
@@ -127,7 +127,7 @@ std::array<char*, 2> LowPages() {
   std::map<uint64_t, char*> by_frame;
   for (size_t i = 0; i < kPages; ++i)
     by_frame[FrameOf(all + i * kPage)] = all + i * kPage;
-  auto page = by_frame.begin();
+  auto page = std::next(by_frame.begin(), skipped);
   const std::array<char*, 2> low = {page++->second, page++->second};
   // Compaction fills holes, and leaves wholly free blocks alone.
   for (; page != by_frame.end(); ++page) {
@@ -139,17 +139,22 @@ std::array<char*, 2> LowPages() {
 TEST(PassThrough, WordStaysPutWhenMemoryIsCompacted) {
   constexpr int kNothingMoved = 50;
   constexpr int kOursMoved = 51;
-  EXPECT_EQ(InChild([] {
-              const auto [ours, other] = LowPages();
-              pvslice_control* control = Register(ours);
-              const uint64_t our_frame = FrameOf(ours);
-              const uint64_t other_frame = FrameOf(other);
-              std::ofstream("/proc/sys/vm/compact_memory") << 1 << std::flush;
-              if (FrameOf(other) == other_frame) return kNothingMoved;
-              if (FrameOf(ours) != our_frame) return kOursMoved;
-              return HostGrants(control, 5);
-            }),
-            5);
+  // Compaction passes over a block that also holds pages of the kernel's.
+  int result = kNothingMoved;
+  for (int skipped = 0; skipped < 4096 && result == kNothingMoved;
+       skipped += 512) {
+    result = InChild([&] {
+      const auto [ours, other] = LowPages(skipped);
+      pvslice_control* control = Register(ours);
+      const uint64_t our_frame = FrameOf(ours);
+      const uint64_t other_frame = FrameOf(other);
+      std::ofstream("/proc/sys/vm/compact_memory") << 1 << std::flush;
+      if (FrameOf(other) == other_frame) return kNothingMoved;
+      if (FrameOf(ours) != our_frame) return kOursMoved;
+      return HostGrants(control, 5);
+    });
+  }
+  EXPECT_EQ(result, 5);
 }
 
 TEST(PassThrough, PageIsReleasedByExitExecAndDisabling) {

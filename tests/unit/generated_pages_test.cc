@@ -2,6 +2,7 @@
 // The manual's generated parts are up to date, and show what the samples hold.
 #include "manual/cell.h"
 #include "manual/figures.h"
+#include "manual/losses.h"
 #include "manual/pages.h"
 #include "results/record.h"
 #include "support/testing.h"
@@ -99,6 +100,20 @@ TEST_F(GeneratedPages, AColumnCanComeFromTheSameRunOnAnotherKernel) {
           "['b', '+6.1 ratio stock/alone'], ['c', '+5.4 median stock']]",
           runs));
   EXPECT_EQ(blocks.at("t"), "| a | b |\n|--:|--:|\n| 8.00× | 1.50× |\n");
+}
+
+TEST_F(GeneratedPages, EverySignificantLossIsOnThePerformancePage) {
+  StoredRuns made_up = StoreOneRun();
+  EXPECT_THAT(LossTable(made_up), testing::Not(testing::HasSubstr("cache")));
+  made_up.at("cache").cases.at(0).variants.at(1).values.at("latency_p99") = {
+      1000, 1000, 1000, 1000};
+  EXPECT_THAT(LossTable(made_up),
+              testing::ContainsRegex("`cache` . 1x . `host` .*p99.* 2\\.00×"));
+
+  ASSERT_OK_AND_ASSIGN(const StoredRuns runs,
+                       ReadStoredRuns(SourceDir() / "docs/figures"));
+  EXPECT_THAT(ReadFile(SourceDir() / "docs/performance.md").value(),
+              testing::HasSubstr(LossTable(runs)));
 }
 
 TEST_F(GeneratedPages, AWrongLayoutIsRefused) {

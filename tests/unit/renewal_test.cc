@@ -105,10 +105,10 @@ TEST_F(Renewing, NamedRunsCompleteItOnlyIfTheOthersAreStored) {
 }
 
 TEST_F(Renewing, AWrongListIsRefused) {
-  std::string sixteen;
-  for (int run = 0; run < 16; ++run) sixteen += Entry(absl::StrCat("r", run));
+  std::string too_many;
+  for (int run = 0; run < 25; ++run) too_many += Entry(absl::StrCat("r", run));
   for (const auto& [text, cause] : CommandLines{
-           {sixteen, "limit of 15"},
+           {too_many, "limit of 24"},
            {"", "must have [[run]]"},
            {"[[run", "runs.toml: line 1"},
            {Entry("a") + Entry("a"), "line 4: there is a run a already"},

@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "base/affinity.h"
+#include "base/interrupt.h"
 #include "base/status.h"
 #include "control/back_end.h"
 #include "vm/core_scheduling.h"
@@ -23,6 +24,20 @@ absl::StatusOr<Guest> StartInCgroup(VmSpec spec, const Cgroup& root,
   ASSIGN_OR_RETURN(spec.cgroup, cgroup.Nest(depth));
   ASSIGN_OR_RETURN(std::unique_ptr<Vm> vm, Vm::Create(spec));
   return Guest{std::move(cgroup), std::move(vm)};
+}
+
+// A distribution's kernel goes on working for a while after it has started
+// init, which would take a vCPU from the first samples.
+absl::Status AwaitQuiet(const Cgroup& guest) {
+  constexpr absl::Duration kStep = absl::Milliseconds(10);
+  constexpr int kMostSteps = 200;
+  absl::Duration used = -kStep;
+  for (int step = 0; step < kMostSteps; ++step) {
+    ASSIGN_OR_RETURN(const CpuTimes times, guest.Times());
+    if (times.used - std::exchange(used, times.used) < kStep / 4) break;
+    RETURN_IF_ERROR(Sleep(kStep));
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -86,6 +101,7 @@ absl::StatusOr<Guest> Fleet::Boot(const GuestKind& kind) {
   guest.works = works;
   if (works) {
     guest.boot = ++boots_;
+    RETURN_IF_ERROR(AwaitQuiet(guest.cgroup));
     RETURN_IF_ERROR(Prepare(kind, link, &guest));
   }
   return guest;

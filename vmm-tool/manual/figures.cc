@@ -10,6 +10,7 @@
 #include "absl/strings/strip.h"
 #include "base/status.h"
 #include "manual/cell.h"
+#include "manual/losses.h"
 #include "report/cases.h"
 #include "report/plots.h"
 #include "report/svg.h"
@@ -171,6 +172,7 @@ absl::StatusOr<NamedTexts> FigureBlocks(const std::string& layout,
     absl::StrAppend(&commands, run.header.environment.at(kCommandLine),
                     " --out ", name, "\n");
   }
+  blocks["every-loss"] = LossTable(runs);
   blocks["commands"] = absl::StrCat("```sh\n", commands, "```\n");
   return blocks;
 }

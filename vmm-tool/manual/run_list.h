@@ -12,7 +12,7 @@
 namespace pvslice {
 
 // Few enough that renewing all of them stays a routine.
-inline constexpr size_t kMostListedRuns = 15;
+inline constexpr size_t kMostListedRuns = 24;
 
 struct ListedRun {
   std::string name;                    // Also its folder.

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "manual/losses.h"
+
+#include "absl/strings/strip.h"
+#include "base/table.h"
+#include "manual/cell.h"
+#include "report/cases.h"
+#include "report/tables.h"
+
+namespace pvslice {
+namespace {
+
+bool HasNoMechanism(const VariantSummary& variant) {
+  return variant.name == "stock" || variant.name == "tuned" ||
+         variant.name == "observe";
+}
+
+bool LosesIn(const Metric& metric, const VariantSummary& ours,
+             const VariantSummary& stock) {
+  if (metric.diagnostic || metric.better == Better::kNeither) return false;
+  const std::optional<Change> change = ChangeBetween(stock, ours, metric.name);
+  if (!change || !change->significant() || change->difference.value == 0)
+    return false;
+  // A neighbour that keeps what it is entitled to has lost nothing of its own.
+  if (metric.by_difference && ours.MedianOf(metric.name) <= 0) return false;
+  return (change->difference.value < 0) == (metric.better == Better::kHigher);
+}
+
+}  // namespace
+
+std::string LossTable(const StoredRuns& runs) {
+  Table table = {.columns = {{"run"},
+                             {"case"},
+                             {"variant"},
+                             {"what is worse"},
+                             {"than `stock` or `observe`", true},
+                             {"than `tuned`", true}}};
+  for (const auto& [name, run] : runs) {
+    for (const CaseAnalysis& each : run.cases) {
+      for (const VariantSummary& ours : each.variants) {
+        if (HasNoMechanism(ours)) continue;
+        for (const MetricAnalysis& measured : each.metrics) {
+          std::string stock, tuned;
+          for (const VariantSummary& other : each.variants) {
+            if (!HasNoMechanism(other) ||
+                !LosesIn(measured.metric, ours, other))
+              continue;
+            (other.name == "tuned" ? tuned : stock) =
+                FigureCell(absl::StrCat("interval ", ours.name, "/", other.name,
+                                        " ", measured.metric.name),
+                           run, each)
+                    .value();
+          }
+          if (stock.empty() && tuned.empty()) continue;
+          table.rows.push_back(
+              {absl::StrCat("`", name, "`"),
+               std::string(absl::StripPrefix(CaseLabel(each.name), "load ")),
+               absl::StrCat("`", ours.name, "`"), measured.metric.title, stock,
+               tuned});
+        }
+      }
+    }
+  }
+  return table.rows.empty() ? "There is none.\n" : TableAsMarkdown(table);
+}
+
+}  // namespace pvslice
