@@ -110,6 +110,7 @@ struct task_struct {
 	int nr_cpus_allowed;
 	const struct cpumask *cpus_ptr;
 	unsigned short migration_disabled;
+	struct rcu_node *rcu_blocked_node;
 	int pid;
 	int tgid;
 	u64 gtime;

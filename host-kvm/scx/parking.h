@@ -11,7 +11,14 @@
  */
 #define STARVED_NS		5000000000ULL
 #define RESCUE_EVERY_NS		1000000000ULL
-#define RESCUE_RUN_NS		100000
+#define RESCUE_RUN_NS		1000000
+
+/* A task that is preempted inside an RCU read-side section holds the whole kernel up. */
+static __always_inline void hurry_rcu_reader(struct task_struct *p, struct thread *t, u64 now)
+{
+	if (bpf_core_field_exists(p->rcu_blocked_node) && p->rcu_blocked_node)
+		t->since = now - STARVED_NS;
+}
 
 /* For how long @t must be parked; zero if it need not be. */
 __apart u32 parking_ns(struct thread *t, u64 now)
@@ -19,7 +26,7 @@ __apart u32 parking_ns(struct thread *t, u64 now)
 	struct allowance allowance = {};
 	u64 ns;
 
-	if (!t || !t->limited || now - t->since > STARVED_NS)
+	if (!t || !t->limited || now - t->since >= STARVED_NS)
 		return 0;
 
 	draw_from_limits(t, 0, now, &allowance);

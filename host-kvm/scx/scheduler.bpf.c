@@ -115,6 +115,7 @@ void OP(on_enqueue, struct task_struct *p, u64 flags)
 	}
 	unpark(t, now);
 	renew(p, t, now);
+	hurry_rcu_reader(p, t, now);
 	parking = t->limited && !(p->flags & PF_EXITING) ? parking_ns(t, now) : 0;
 	if (parking) {
 		park(t, cpu, now + parking, now);

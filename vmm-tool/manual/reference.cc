@@ -89,6 +89,7 @@ absl::StatusOr<std::string> VariantTable() {
          {std::pair{has(host::kRankedYield), "ranked yield"},
           {has(host::kWakeBoost), "wake boost, co-start"},
           {has(host::kSlice), "slice extension"},
+          {variant.bpf, "from our sched_ext scheduler"},
           {variant.tuned, "stock, with the best settings that a search finds"},
           {!variant.pause_exits,
            "stock, without PAUSE exits for this guest"}}) {
