@@ -20,15 +20,11 @@ struct TutorialStep {
 
 class Tutorial : public ScratchTest {
  protected:
-  // Reads the steps, and saves the page's experiment.
   void ReadPage(const std::string& page) {
     std::string fence;
-    std::string experiment;
     for (absl::string_view line : absl::StrSplit(page, '\n')) {
       if (absl::ConsumePrefix(&line, "```")) {
         fence = std::string(line);
-      } else if (fence == "toml") {
-        absl::StrAppend(&experiment, line, "\n");
       } else if (fence != "console") {
         continue;
       } else if (const bool in_lab = absl::ConsumePrefix(&line, "lab# ");
@@ -38,7 +34,6 @@ class Tutorial : public ScratchTest {
         steps_.back().first_line = std::string(line);
       }
     }
-    Write("web.toml", experiment);
   }
 
   absl::StatusOr<std::string> Shell(const std::string& command) const {
@@ -93,7 +88,7 @@ TEST_F(Tutorial, CommandsDoWhatThePageSays) {
                        ReadFile(SourceDir() / "docs/tutorial.md"));
   ReadPage(page);
   for (TutorialStep& step : steps_) {
-    if (step.command.starts_with("pvslice lab")) {
+    if (&step == &steps_.front()) {
       ASSERT_OK(RunLabSession(step.command));
     } else if (!step.in_lab) {
       ASSERT_OK_AND_ASSIGN(step.output, Shell(step.command));
@@ -106,17 +101,16 @@ TEST_F(Tutorial, CommandsDoWhatThePageSays) {
 
   EXPECT_THAT(Shown("check", "web waits for.*\n.*% +(.*)"),
               testing::ElementsAre("other VMs: batch"));
-  EXPECT_THAT(Shown("run", "With host.*\n *That is (\\w+) than stock"),
+  EXPECT_THAT(Shown("trial", "That is (\\w+) than off"),
               testing::ElementsAre("better"));
-  EXPECT_THAT(Shown("capacity", "(stock|host) meets it up to load 1x"),
-              testing::ElementsAre("stock"));
-  EXPECT_THAT(Shown("capacity", "It carries (more) than stock"),
-              testing::ElementsAre("more"));
-  const std::vector<std::string> waits =
-      Shown("top", R"(web +\d+ +\d+ +\S+ +(\S+))");
-  ASSERT_EQ(waits.size(), 3U);
-  EXPECT_LT(std::stod(waits[1]), 0.8 * std::stod(waits[0]));
-  EXPECT_LT(std::stod(waits[1]), 0.8 * std::stod(waits[2]));
+  EXPECT_THAT(Shown("policy web", "web .* (line) [0-9]+\\s"),
+              testing::SizeIs(1));
+  // Only the scheduler counts these, so they show when it acts.
+  EXPECT_THAT(
+      Shown("top", R"(web .* (\S+)\n)"),
+      testing::ElementsAre("-", testing::MatchesRegex("[1-9][0-9]*"), "-"));
+  EXPECT_THAT(Shown("run", "With full.* (fell|rose) from"),
+              testing::ElementsAre("fell"));
 }
 
 }  // namespace

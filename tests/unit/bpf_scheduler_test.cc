@@ -29,6 +29,7 @@ class BpfBackEnd : public PolicyTest {
 TEST_F(BpfBackEnd, TakesChoicesInPlaceOfThePatchedKernel) {
   Load("pvslice");
   ASSERT_EQ(Policy({"db", "co_start=off"}).exit_status, 0);
+  EXPECT_THAT(Policy({}).output, testing::Not(HasSubstr("kvm.")));
   ASSERT_EQ(Policy({"--default", "off"}).exit_status, 0);
   const SchedulerChoices choices = SchedulerChoices::Read(files());
   EXPECT_EQ(choices.host_default, 0U);
@@ -57,7 +58,8 @@ TEST_F(BpfBackEnd, GetsTheKeptChoicesWhenItTakesOver) {
   EXPECT_EQ(Chosen(100), "0");
   Load("pvslice");
   ASSERT_OK(watcher.Step());
-  EXPECT_THAT(SchedulerChoices::Read(files()).by_pid, ElementsAre(Pair(100, 0U)));
+  EXPECT_THAT(SchedulerChoices::Read(files()).by_pid,
+              ElementsAre(Pair(100, 0U)));
 }
 
 TEST_F(BpfBackEnd, SaysWhyAHostCannotHaveIt) {

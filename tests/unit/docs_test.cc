@@ -175,6 +175,25 @@ TEST_F(Manual, NamesOnlyCommandsAndFlagsThatExist) {
     EXPECT_THAT(help.UnknownWords(page), testing::IsEmpty()) << page;
 }
 
+TEST_F(Manual, ProseIsWrappedAtOneWidth) {
+  for (const Path& page : Pages()) {
+    const std::string text = ReadFile(page).value();
+    bool in_code = false;
+    for (const absl::string_view line : absl::StrSplit(text, '\n')) {
+      const absl::string_view words = absl::StripAsciiWhitespace(line);
+      in_code ^= absl::StartsWith(words, "```");
+      if (in_code || absl::StartsWith(words, "|") ||
+          !absl::StrContains(words, ' '))
+        continue;
+      // Bytes that continue a UTF-8 character take no column.
+      EXPECT_LE(std::ranges::count_if(
+                    line, [](char c) { return (c & 0xc0) != 0x80; }),
+                100)
+          << page << ": " << line;
+    }
+  }
+}
+
 TEST_F(Manual, ABrokenLinkIsFound) {
   Write("other.md", "## The `tuned` host, *really*\n");
   EXPECT_THAT(

@@ -107,6 +107,7 @@ absl::StatusOr<int> ShowOrSetPolicy(const PolicyFlags& flags,
   ASSIGN_OR_RETURN(const host::PolicyChange change, ChangeOf(flags));
   ASSIGN_OR_RETURN(const host::BackEndPtr back_end, host::RequireBackEnd(root));
   host::PolicyListing listing = {
+      .supported = back_end->Supported(),
       .switched_on = back_end->SwitchedOn(),
       .sched_ext = back_end->DisplacedBy().has_value(),
       .stopped = host::StopIsWanted(root)};

@@ -170,6 +170,8 @@ Counters ReadSchedulerCounters(int vms, int pid) {
   if (bpf_map_lookup_elem(vms, &pid, &vm) != 0) return counters;
   for (const auto& [index, name] : kSchedulerCounters)
     counters[name] = vm.counters[index];
+  // Every yield that it accepts is a borrowed run.
+  counters["ranked_yields"] = vm.counters[SCX_BORROWED_RUNS];
   return counters;
 }
 

@@ -107,7 +107,11 @@ std::vector<std::string> PolicyListing::Notes() const {
   if (sched_ext && wanted != 0)
     notes.emplace_back(
         "A sched_ext scheduler is loaded, so no VM gets anything.");
-  Mechanisms masked = wanted & ~switched_on;
+  if (const Mechanisms lacking = wanted & ~supported; lacking != 0)
+    notes.push_back(
+        absl::StrCat("No VM gets ", names(lacking),
+                     ", which needs our patched kernel to schedule the host."));
+  Mechanisms masked = wanted & supported & ~switched_on;
   for (const Mechanism& mechanism : kMechanisms) {
     if ((switched_on & mechanism.bit) != 0) continue;
     const Mechanisms by_this =

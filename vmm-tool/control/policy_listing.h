@@ -19,6 +19,7 @@ struct PolicyListing {
   };
 
   Mechanisms host_default = 0;
+  Mechanisms supported = kAllMechanisms;  // By the back end.
   Mechanisms switched_on = 0;
   bool sched_ext = false;  // Under it, no VM gets anything.
   bool stopped = false;    // By `pvslice policy --stop`.
