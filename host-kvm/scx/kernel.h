@@ -27,6 +27,7 @@ typedef __s64 s64;
 #define PF_VCPU			0x1
 #define PF_EXITING		0x4
 #define PR_SCHED_CORE_CREATE	1
+#define MAX_RT_PRIO		100
 #define SCHED_BATCH		3
 #define SCHED_IDLE		5
 #define RUNTIME_INF		(~0ULL)
@@ -106,6 +107,7 @@ struct task_struct {
 	struct sched_entity se;
 	struct sched_ext_entity scx;
 	struct task_group *sched_task_group;
+	int prio;
 	unsigned int policy;
 	int nr_cpus_allowed;
 	const struct cpumask *cpus_ptr;

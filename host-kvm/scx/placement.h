@@ -7,7 +7,8 @@
  * - A CPU that runs out of work takes a thread from a neighbour in its cache.
  * - A CPU with waiting threads gives them to idle CPUs: to a neighbour at once, and
  *   to any other when a turn ends.
- * - Once in a turn it also compares its load with that of one other CPU.
+ * - A CPU that a higher class has taken cannot do that, so its timer asks others to come.
+ * - Once in a turn a CPU also compares its load with that of one other CPU.
  */
 #ifndef PVSLICE_SCX_PLACEMENT_H
 #define PVSLICE_SCX_PLACEMENT_H
@@ -20,11 +21,6 @@
 #define FAR_TURNS		8
 /* Moves that cost a cache and do not even the load out are this many turns apart. */
 #define REST_TURNS		16
-
-static __always_inline u32 next_near(u32 cpu)
-{
-	return settings.near[cpu & (SCX_MAX_CPUS - 1)];
-}
 
 /* The kernel ejects a scheduler that moves a task against this. */
 static __always_inline bool may_move(struct task_struct *p, u32 cpu)
@@ -43,7 +39,9 @@ static __always_inline u64 crowding(u32 cpu, const struct thread *t)
 {
 	struct cpu *c = cpu_of(cpu);
 
-	return c && c->online ? ((u64)kin_on(c, t) << 48) + c->own_weight : ~0ULL >> 1;
+	if (!c || !c->online || is_taken(cpu))
+		return ~0ULL >> 1;
+	return ((u64)kin_on(c, t) << 48) + c->own_weight;
 }
 
 /* The CPU for @p when none is idle.  It stays where its cache is unless it gains much. */
@@ -173,7 +171,7 @@ __apart bool should_move(const struct thread *t, u32 cpu, u32 other, u32 turn)
 	bool rested, near;
 	s64 gap, load, parts;
 
-	if (!t || !c || !peer || !peer->online || other == cpu)
+	if (!t || !c || !peer || !peer->online || other == cpu || is_taken(other))
 		return false;
 
 	load = load_of(t);

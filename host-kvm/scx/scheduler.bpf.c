@@ -156,13 +156,11 @@ void OP(on_enqueue, struct task_struct *p, u64 flags)
 	}
 
 	insert_sorted(p, WAITING(cpu), t->vtime);
-	if (c->first.pid) {
-		if (c->ends <= now)
-			c->ends = now + turn_left(now);
-		decide_by(cpu, c->ends, now);
-	} else if (!chosen) {
+	if (c->ends <= now)
+		c->ends = now + turn_left(now);
+	decide_by(cpu, c->ends, now);
+	if (!c->first.pid && !chosen)
 		scx_bpf_kick_cpu(cpu, 0);
-	}
 }
 
 /*
@@ -218,6 +216,7 @@ void OP(on_dispatch, s32 cpu, struct task_struct *prev)
 	u64 now = bpf_ktime_get_ns();
 	struct thread *t = NULL;
 	u32 next = 0;
+	s32 asker;
 
 	if (!c)
 		return;
@@ -237,6 +236,11 @@ void OP(on_dispatch, s32 cpu, struct task_struct *prev)
 	c->overtaken = false;
 	if (c->release_at && c->release_at <= now)
 		release_parked(cpu, now);
+
+	asker = c->asked_by;
+	c->asked_by = NO_CPU;
+	if (asker != NO_CPU && is_taken(asker) && take_from(cpu, asker, now))
+		return;
 
 	if (c->threads > !!t) {
 		if (now >= c->rescue_at && rescue_starved(cpu, now))
@@ -482,6 +486,7 @@ __apart int set_up_cpu(u32 cpu)
 	c->near_peer = cpu;
 	c->far_peer = cpu;
 	c->owed_to = NO_CPU;
+	c->asked_by = NO_CPU;
 	return timer_set_up(cpu);
 }
 

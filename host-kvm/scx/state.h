@@ -163,6 +163,7 @@ struct candidate {
  * @near_peer: the CPU of its cache that it looked at last
  * @far_peer: the same among all CPUs
  * @owed_to: a CPU that has given it a thread in exchange for one
+ * @asked_by: a CPU that a higher class has taken, and whose threads need another
  * @rested_in: the turn from which it may exchange threads again
  * @online: it was online when the scheduler began
  * @overtaken: a thread has woken that comes before the one that is about to run
@@ -197,6 +198,7 @@ struct cpu {
 	u32			near_peer;
 	u32			far_peer;
 	s32			owed_to;
+	s32			asked_by;
 	u32			rested_in;
 	bool			online;
 	bool			overtaken;
@@ -233,6 +235,19 @@ static __always_inline struct cpu *cpu_of(u32 cpu)
 static __always_inline const struct rq *rq_of(u32 cpu)
 {
 	return bpf_per_cpu_ptr(&runqueues, cpu);
+}
+
+/* Does a real-time or deadline task have @cpu?  Nothing is decided there meanwhile. */
+static __always_inline bool is_taken(u32 cpu)
+{
+	const struct rq *rq = rq_of(cpu);
+
+	return rq && rq->curr->prio < MAX_RT_PRIO;
+}
+
+static __always_inline u32 next_near(u32 cpu)
+{
+	return settings.near[cpu & (SCX_MAX_CPUS - 1)];
 }
 
 /* Turns are counted from the clock, so CPUs need not tell each other when one begins. */

@@ -23,11 +23,36 @@ static __always_inline bool needs_decisions(const struct cpu *c)
 	return c->threads > 1 || c->release_at || c->first.limited;
 }
 
+/* Asks one CPU in each turn to take a thread from @cpu: by turns a near one, and any. */
+static __always_inline void ask_for_help(struct cpu *c, u32 cpu, struct timer *timer)
+{
+	u64 now = bpf_ktime_get_ns();
+	struct cpu *helper;
+	u32 other;
+
+	if (turn_at(now) % 2)
+		other = c->near_peer = next_near(c->near_peer);
+	else
+		other = c->far_peer = (c->far_peer + 1) % host.cpus;
+	helper = cpu_of(other);
+	if (helper && helper->online && other != cpu) {
+		helper->asked_by = cpu;
+		scx_bpf_kick_cpu(other, SCX_KICK_PREEMPT);
+	}
+	c->timer_at = now + turn_left(now);
+	bpf_timer_start(&timer->timer, c->timer_at, TIMER_ABSOLUTE | TIMER_ON_THIS_CPU);
+}
+
 static int timer_fires(void *map, u32 *cpu, struct timer *timer)
 {
 	struct cpu *c = cpu_of(*cpu);
 
-	if (c && !ending.kind && needs_decisions(c))
+	if (!c || ending.kind)
+		return 0;
+
+	if (c->movable && is_taken(*cpu))
+		ask_for_help(c, *cpu, timer);
+	else if (needs_decisions(c))
 		scx_bpf_kick_cpu(*cpu, SCX_KICK_PREEMPT);
 	return 0;
 }

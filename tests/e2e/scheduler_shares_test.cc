@@ -144,6 +144,17 @@ void ExpectDueShares(bool from_7_3) {
       CpusUsed({"limit", {{"a", kThree, 3}}, {{"a/cpu.max", "50000 100000"}}},
                time),
       testing::ElementsAre(testing::DoubleNear(0.5, 0.01)));
+  // The last one takes a CPU for good, while the others wait there and
+  // elsewhere.
+  EXPECT_THAT(CpusUsed({"realtime",
+                        {{"a", {0, 1}},
+                         {"b", {0, 1}},
+                         {"c", {0, 1}},
+                         {"d", {0, 1}},
+                         {"e", {0}, 1, 0, SCHED_FIFO}}},
+                       time),
+              testing::Pointwise(testing::DoubleNear(0.06),
+                                 {0.25, 0.25, 0.25, 0.25, 1.0}));
   EXPECT_TRUE(SchedulerIsLoaded());
 }
 

@@ -37,11 +37,11 @@ absl::StatusOr<Process> StartScheduler(int log) {
 
 Spinner::Spinner(const Spec& spec) : pid_(fork()) {
   while (pid_ == 0) Compute(1'000'000);
-  const sched_param none = {};
+  const sched_param priority = {sched_get_priority_min(spec.policy)};
   EXPECT_EQ(WriteFile(spec.cgroup / "cgroup.procs", absl::StrCat(pid_)),
             absl::OkStatus());
   EXPECT_TRUE(SetAffinity(pid_, spec.cpus));
-  EXPECT_EQ(sched_setscheduler(pid_, spec.policy, &none), 0);
+  EXPECT_EQ(sched_setscheduler(pid_, spec.policy, &priority), 0);
   EXPECT_EQ(setpriority(PRIO_PROCESS, pid_, spec.nice), 0);
 }
 
