@@ -58,9 +58,9 @@ static __always_inline u64 load_of(const struct thread *t)
 __apart int leave_clock(struct thread *t, u64 now)
 {
 	s64 most = (s64)host.turn_ns * MAX_LEAD_TURNS, lead;
-	struct cpu *c;
+	struct cpu *c = cpu_joined(t);
 
-	if (!t || !(c = cpu_of(t->cpu)))
+	if (!t || !c)
 		return 0;
 
 	bpf_spin_lock(&c->lock);
@@ -124,7 +124,7 @@ static __always_inline u32 own_share(const struct cpu *c, const struct thread *t
 	return share_of(t->weight, all > own ? all - own : 0);
 }
 
-/* Brings @t's wants up to date, and says whether it is @runnable from now on. */
+/* Brings @t's wants and use up to date, and says whether it is @runnable from now on. */
 __apart int set_runnable(struct thread *t, bool runnable, u64 now)
 {
 	u64 ns, most = (u64)host.turn_ns * RULE_MEMORY;
@@ -134,6 +134,11 @@ __apart int set_runnable(struct thread *t, bool runnable, u64 now)
 
 	ns = now > t->wants_at ? now - t->wants_at : 0;
 	t->wants = share_follow(t->wants, t->runnable ? SHARE_FINE : 0, ns, t->memory);
+	if (ns) {
+		t->use = share_follow(t->use, t->spent * RULE_ONE / ns * (SHARE_FINE / RULE_ONE), ns,
+				      t->memory);
+		t->spent = 0;
+	}
 	t->memory = t->memory + ns < most ? t->memory + ns : most;
 	if (t->runnable)
 		t->unreported += ns < SHARE_MAX_RUN_NS ? ns : SHARE_MAX_RUN_NS;
@@ -168,10 +173,10 @@ __apart int start_clock(struct thread *t, u64 now)
 {
 	u32 turn = turn_at(now), left = turn_left(now);
 	struct rule_task task = {};
-	struct cpu *c;
+	struct cpu *c = cpu_joined(t);
 	bool contested;
 
-	if (!t || !(c = cpu_of(t->cpu)))
+	if (!t || !c)
 		return 0;
 
 	bpf_spin_lock(&c->lock);
@@ -206,9 +211,9 @@ __apart int stop_clock(struct thread *t, u64 used, u64 now)
 {
 	u32 turn = turn_at(now);
 	struct allowance allowance = {};
-	struct cpu *c;
+	struct cpu *c = cpu_joined(t);
 
-	if (!t || !t->running || !(c = cpu_of(t->cpu)))
+	if (!t || !c || !t->running)
 		return 0;
 
 	bpf_spin_lock(&c->lock);
@@ -220,6 +225,7 @@ __apart int stop_clock(struct thread *t, u64 used, u64 now)
 	if (t->limited)
 		draw_from_limits(t, used - t->used, now, &allowance);
 	t->used = used;
+	t->spent += (now > t->since ? now - t->since : 0) * RULE_ONE / t->share;
 	if (t->vm) {
 		pay_until(t, now, turn);
 		vote(t, turn, false);

@@ -96,7 +96,10 @@ __apart int draw_from_group(u64 address, u64 ns, u64 now, struct allowance *allo
 	u64 full_at, burst, depth, gate, until;
 	struct group *group;
 
-	if (!allowance || !quota || quota == RUNTIME_INF || !(group = group_at(address)))
+	if (!allowance || !quota || quota == RUNTIME_INF)
+		return 0;
+	group = group_at(address);
+	if (!group)
 		return 0;
 
 	burst = share_refill_ns(tg->cfs_bandwidth.burst, quota, period);

@@ -22,10 +22,10 @@ __apart int describe(struct thread *t, u32 pid, u64 now, struct candidate *to)
 	struct allowance allowance = {};
 	u32 turn = turn_at(now);
 	struct rule_task *task;
-	struct cpu *c;
+	struct cpu *c = cpu_joined(t);
 	bool woke;
 
-	if (!t || !to || !(c = cpu_of(t->cpu)))
+	if (!t || !c || !to)
 		return 0;
 
 	woke = t->woke_in == turn;
@@ -37,6 +37,8 @@ __apart int describe(struct thread *t, u32 pid, u64 now, struct candidate *to)
 	task->lead = share_lead(&c->clock, t->vtime, t->seat.weight);
 	task->vm = t->vm;
 	task->wants = wants_of(t);
+	/* A new task counts as busy until it sleeps, or short ones would always come first. */
+	task->use = t->woke_in ? t->use / (SHARE_FINE / RULE_FULL_USE) : task->wants * RULE_MEMORY;
 	task->running = t->ran_in == turn;
 	to->limited = allowance.low_until > now || allowance.empty_until > now;
 	task->near_limit = to->limited && !allowance.reopened && woke && !t->ran_in;

@@ -424,7 +424,6 @@ s32 OP(on_init_task, struct task_struct *p, struct scx_init_task_args *args)
 	if (!t)
 		return -ENOMEM;
 
-	/* A new task counts as busy until it sleeps, or short ones would always come first. */
 	*t = (struct thread){
 		.cpu = NO_CPU,
 		.seat.weight = SHARE_NORMAL,

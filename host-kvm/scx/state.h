@@ -56,7 +56,9 @@ struct seat {
  * @weighed_at: when @weight and the other facts about it were last renewed
  * @wants: the part of the time for which it has lately been runnable, in SHARE_FINE
  * @wants_at: when that was last brought up to date
- * @memory: the time over which it is a mean, which is no more than the thread's age
+ * @use: its own use, in SHARE_FINE, by which a task of the host is put in the order
+ * @spent: its CPU time since @wants_at, divided by its share
+ * @memory: the time over which @wants and @use are means; at most the thread's age
  * @unreported: the time for which it has been runnable since @weighed_at
  * @reported: its part of each cgroup's count of runnable threads
  * @reported_in: the turn up to which that has faded
@@ -94,6 +96,8 @@ struct thread {
 	u64		weighed_at;
 	u64		wants;
 	u64		wants_at;
+	u64		use;
+	u64		spent;
 	u64		memory;
 	u64		unreported;
 	u32		reported;
@@ -230,6 +234,12 @@ static __always_inline struct thread *thread_of(struct task_struct *p)
 static __always_inline struct cpu *cpu_of(u32 cpu)
 {
 	return bpf_map_lookup_elem(&cpus, &cpu);
+}
+
+/* The CPU whose clock @t has joined, if any. */
+static __always_inline struct cpu *cpu_joined(const struct thread *t)
+{
+	return t ? cpu_of(t->cpu) : NULL;
 }
 
 static __always_inline const struct rq *rq_of(u32 cpu)

@@ -109,7 +109,7 @@ static __always_inline u64 place_of(struct scx_vm *vm, u32 turn)
 	return new;
 }
 
-/* Fills in what the order needs of @task, whose VM and wants are there already. */
+/* Fills in what the order needs of @task, whose VM and own use are there already. */
 __apart int look_up_place(struct rule_task *task, u32 turn)
 {
 	struct scx_vm *vm;
@@ -120,8 +120,6 @@ __apart int look_up_place(struct rule_task *task, u32 turn)
 
 	vm = vm_of(task->vm);
 	if (!vm) {
-		/* A task that is runnable all the time gets its share, so its use is full. */
-		task->use = task->wants * RULE_MEMORY;
 		task->width = 1;
 		task->ahead = false;
 		return 0;
@@ -139,7 +137,10 @@ __apart int vote(struct thread *t, u32 turn, bool ahead)
 {
 	struct scx_vm *vm;
 
-	if (!t || ahead == (t->voted_in == turn) || !(vm = vm_of(t->vm)))
+	if (!t || ahead == (t->voted_in == turn))
+		return 0;
+	vm = vm_of(t->vm);
+	if (!vm)
 		return 0;
 
 	t->voted_in = ahead ? turn : 0;
@@ -163,7 +164,8 @@ __apart int pay_until(struct thread *t, u64 until, u32 turn)
 	ns = until - t->paid_until;
 	t->unpaid += share_divide((ns < most ? ns : most) * RULE_ONE, t->share);
 	t->paid_until = until;
-	if ((t->unpaid < batch && t->unpaid > -batch) || !(vm = vm_of(t->vm)))
+	vm = t->unpaid < batch && t->unpaid > -batch ? NULL : vm_of(t->vm);
+	if (!vm)
 		return 0;
 
 	place_of(vm, turn);

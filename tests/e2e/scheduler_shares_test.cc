@@ -5,6 +5,7 @@
 #include <sched.h>
 
 #include <list>
+#include <thread>
 
 #include "base/affinity.h"
 #include "base/interrupt.h"
@@ -172,6 +173,24 @@ TEST(SchedulerShares, HoldOnLinux617) {
 TEST(SchedulerShares, HoldOnOurOlderKernel) {
   MOVE_TO_LAB("--linux", "6.12", "--speed", "2.4");
   ExpectDueShares(false);
+}
+
+// It has waited for its first run, which must not count against it.
+TEST(SchedulerWakeUps, NewThreadOfTheHostRunsAsItWakes) {
+  MOVE_TO_LAB("--linux", "debian-7.3", "--cpus", "1", "--speed", "2.4");
+  ASSERT_OK_AND_ASSIGN(const Process scheduler, StartScheduler());
+  const Spinner one({MakeCgroup("one"), {0}}), two({MakeCgroup("two"), {0}});
+  usleep(200'000);
+  std::vector<absl::Duration> lateness;
+  for (int i = 0; i < 40; ++i) {
+    std::thread([&] {
+      usleep(1000);
+      const absl::Duration due = MonotonicNow() + absl::Milliseconds(1);
+      usleep(1000);
+      lateness.push_back(MonotonicNow() - due);
+    }).join();
+  }
+  EXPECT_THAT(lateness, testing::Each(testing::Lt(absl::Microseconds(200))));
 }
 
 // The longest time for which a process does not run, over a second.

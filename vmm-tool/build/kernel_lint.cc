@@ -7,6 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "base/status.h"
+#include "base/tree.h"
 #include "build/kbuild.h"
 #include "build/kernel.h"
 
@@ -89,6 +90,19 @@ absl::Status LintKernel(const Workspace& workspace) {
     }
   }
   RETURN_IF_ERROR(Checkpatch(workspace, work, "our kernel files", files));
+  // BPF mirrors the kernel's types, lacks its macros, and has a few of its own.
+  std::vector<std::string> scheduler = {
+      "--ignore",
+      "FLEXIBLE_ARRAY,VOLATILE,PREFER_DEFINED_ATTRIBUTE_MACRO,STATIC_CONST_"
+      "CHAR_ARRAY,"
+      "COMPLEX_MACRO,MULTISTATEMENT_MACRO_USE_DO_WHILE,FUNCTION_ARGUMENTS",
+      "--file"};
+  const Path folder = workspace.data / "host-kvm/scx";
+  ASSIGN_OR_RETURN(const std::vector<std::string> sources, ListTree(folder));
+  for (const std::string& source : sources)
+    scheduler.push_back(folder / source);
+  RETURN_IF_ERROR(
+      Checkpatch(workspace, work, "our sched_ext scheduler", scheduler));
   return CheckObjects(workspace, work, names);
 }
 
