@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // pvslice schedule: runs our sched_ext scheduler.
+#include <unistd.h>
+
 #include <iostream>
 #include <memory>
 
@@ -19,7 +21,8 @@ absl::StatusOr<int> Schedule(const std::vector<std::string>& command) {
   RETURN_IF_ERROR(host::SuperviseScheduler(files, std::cerr, [&] {
     if (command.empty()) return false;
     if (!child) {
-      absl::StatusOr<Process> started = Process::Start({.argv = command});
+      absl::StatusOr<Process> started = Process::Start(
+          {.argv = command, .input = STDIN_FILENO, .foreground = true});
       if (!started.ok()) {
         result = AsBadInput(started.status());
         return true;

@@ -19,8 +19,7 @@ void CheckEjection(const Survey& survey, Findings& findings) {
                     "VMs run without its mechanisms.",
                     why->empty() ? "" : " The reason was \"" + *why + "\"."),
        "Read what the kernel logged (journalctl -k -g sched_ext), and then "
-       "start the scheduler again (systemctl reset-failed pvslice-scheduler; "
-       "systemctl start pvslice-scheduler)."});
+       "start the scheduler again (systemctl start pvslice-scheduler)."});
 }
 
 void CheckDisplacement(const Survey& survey, Findings& findings) {

@@ -29,10 +29,10 @@ bool LosesIn(const Metric& metric, const VariantSummary& ours,
 }  // namespace
 
 std::string LossTable(const StoredRuns& runs) {
-  Table table = {.columns = {{"run"},
-                             {"case"},
-                             {"variant"},
-                             {"what is worse"},
+  Table table = {.columns = {{"run", false},
+                             {"case", false},
+                             {"variant", false},
+                             {"what is worse", false},
                              {"than `stock` or `observe`", true},
                              {"than `tuned`", true}}};
   for (const auto& [name, run] : runs) {
@@ -45,10 +45,17 @@ std::string LossTable(const StoredRuns& runs) {
             if (!HasNoMechanism(other) ||
                 !LosesIn(measured.metric, ours, other))
               continue;
+            // A shortfall says more than its change, most of which the guest
+            // used to forfeit.
             (other.name == "tuned" ? tuned : stock) =
-                FigureCell(absl::StrCat("interval ", ours.name, "/", other.name,
-                                        " ", measured.metric.name),
-                           run, each)
+                FigureCell(
+                    absl::StrCat(measured.metric.by_difference
+                                     ? absl::StrCat("median ", other.name, ",",
+                                                    ours.name)
+                                     : absl::StrCat("interval ", ours.name, "/",
+                                                    other.name),
+                                 " ", measured.metric.name),
+                    run, each)
                     .value();
           }
           if (stock.empty() && tuned.empty()) continue;

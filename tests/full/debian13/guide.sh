@@ -165,6 +165,15 @@ mean_wait() {
     END { print int(ns / turns / 1000) }'
 }
 
+# Its kernel goes on working for a while after it has started init.
+is_mostly_idle() {
+  local before after
+  before=$(virsh domstats db1 --cpu-total | sed -n 's/.*cpu.time=//p')
+  sleep 0.5
+  after=$(virsh domstats db1 --cpu-total | sed -n 's/.*cpu.time=//p')
+  ((after - before < 100000000))
+}
+
 scheduler_is() {
   [[ $(</sys/kernel/sched_ext/state) == "$1" ]]
 }
@@ -175,13 +184,13 @@ has_counters_and_waits() {
 
 # One boot, on Debian's own kernel.
 step_scheduler() {
-  make_guest 'while :; do /bin/busybox usleep 2000; done &'
+  make_guest 'busybox mkfifo /f; while :; do read -t 0.005 <>/f; done &'
   apt-get install -qq --no-remove ./pvslice_*.deb
   scheduler_is disabled
   virsh setvcpus db1 1 --config --maximum
   virsh vcpupin db1 0 1 --config
   start_guest /usr/bin/qemu-system-x86_64 absent
-  virsh schedinfo db1 --set cpu_shares=100 --live
+  eventually is_mostly_idle
   systemd-run --unit hog --slice machine.slice taskset -c 1 sh -c 'while :; do :; done'
   local stock ours
   stock=$(mean_wait)
@@ -220,6 +229,8 @@ step_scheduler() {
   virsh destroy db1
 }
 
+# After a failure, the host would wait five minutes for the guest to shut down.
+trap 'virsh destroy db1 || true' EXIT
 step=$(</sys/class/dmi/id/product_serial)
 "step_$step"
 echo "passed: $step"
