@@ -174,6 +174,15 @@ TEST_F(TracedHost, TheTraceReplacesTheEstimate) {
   EXPECT_THAT(DiagnosisAsText(survey), HasSubstr("The causes, as traced:"));
 }
 
+TEST_F(TracedHost, ALongTailCountsThoughTheMeanWaitIsShort) {
+  Write("proc/100/task/101/schedstat", "1000000000 1000000000 50000\n");
+  Survey survey = Traced({{{kRivalOtherVm, 200}, 1}});
+  SurveyedVm& web = survey.vms[0];
+  EXPECT_TRUE(web.waits_when_woken());
+  web.traced = WaitsOfLengths({20'000});
+  EXPECT_FALSE(web.waits_when_woken());
+}
+
 TEST_F(TracedHost, ATraceThatMissedMostOfTheWaitLeavesTheEstimate) {
   const Json web = Web(Traced({{{kRivalOtherVm, 300}, 0.1}}));
   EXPECT_EQ(web.at("causes_traced"), false);

@@ -92,7 +92,7 @@ class Bookkeeper {
     account_.unexplained = std::max(0.0, account_.unexplained);
     for (auto& [cgroup, part] : account_.quotas) part /= wait;
     account_.held_up_when_woken =
-        vm_.waits_when_woken &&
+        vm_.waits_when_woken() &&
         (wait_on_busy_cpus_ / wait + account_.explained.of(Cause::kQuota) >=
          kHeldUpPart);
     NameCulprits();
@@ -239,7 +239,7 @@ Accounts::Accounts(const Survey& of)
     handicapped.insert(handicap.vms.begin(), handicap.vms.end());
   const std::map<std::string, double> throttled = ThrottledParts(survey);
   for (const SurveyedVm& vm : survey.vms) {
-    if (!vm.waits && !vm.waits_when_woken) continue;
+    if (!vm.waits && !vm.waits_when_woken()) continue;
     Account account =
         Bookkeeper(vm, occupancy, handicapped.contains(&vm)).Settle(throttled);
     ApplyTrace(vm, rival_names, account);

@@ -23,7 +23,7 @@ double PartOfAll(const Accounts& accounts, const SurveyedVm* vm,
 std::optional<double> Finding::explained_part() const {
   double wait = 0;
   for (const SurveyedVm* vm : vms)
-    wait += vm->waits || vm->waits_when_woken ? vm->wait() : 0;
+    wait += vm->waits || vm->waits_when_woken() ? vm->wait() : 0;
   if (explains <= 0 || wait <= 0) return std::nullopt;
   return std::min(1.0, explains / wait);
 }

@@ -19,6 +19,8 @@ constexpr double kStarvedVcpu = 0.33;
 // For a VM with little work. Waking an idle CPU takes less than this stall.
 constexpr double kWokenWaitFraction = 0.2;
 constexpr double kWokenStallSeconds = 100e-6;
+// Many prompt wake-ups can hide a long tail in the mean.
+constexpr double kWokenTailSeconds = 500e-6;
 constexpr double kWokenCpus = 0.002;  // Both to run and to wait for.
 
 void ReadVm(const SystemFiles& files, SurveyedVm& vm) {
@@ -134,10 +136,6 @@ void MeasureVm(const Survey& survey, SurveyedVm& vm) {
     vm.longest_stall = std::max(vm.longest_stall.value_or(0), vm.seconds);
   vm.waits |= vm.wait_fraction() >= kWaitFraction &&
               (!survey.watched || vm.wait() >= kBusyWaitCpus);
-  vm.waits_when_woken = vm.wait() < kBusyWaitCpus &&
-                        std::min(vm.run(), vm.wait()) >= kWokenCpus &&
-                        vm.wait_fraction() >= kWokenWaitFraction &&
-                        vm.mean_stall >= kWokenStallSeconds;
 }
 
 void FindDedicatedVms(Survey& survey) {
@@ -238,6 +236,12 @@ double SurveyedVm::wait_fraction() const {
 
 std::optional<double> SurveyedVm::p99_wait() const {
   return traced ? traced->histogram.Quantile(0.99) : std::nullopt;
+}
+
+bool SurveyedVm::waits_when_woken() const {
+  return wait() < kBusyWaitCpus && std::min(run(), wait()) >= kWokenCpus &&
+         wait_fraction() >= kWokenWaitFraction &&
+         (mean_stall >= kWokenStallSeconds || p99_wait() >= kWokenTailSeconds);
 }
 
 bool SurveyedVm::all_pinned() const {

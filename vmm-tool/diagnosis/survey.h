@@ -43,9 +43,6 @@ struct SurveyedVm {
   VmUsage usage;       // Over `seconds`.
   double seconds = 0;  // Zero if unknown.
   bool waits = false;  // For CPUs, and enough to matter.
-  // It has too little work for `kBusyWaitCpus`, but much of that is held up.
-  // Its account says whether others are to blame.
-  bool waits_when_woken = false;
   // It is confined to CPUs that no other VM may use, with one for each vCPU.
   bool dedicated = false;
   // In seconds. The longest is since the VM started.
@@ -66,6 +63,9 @@ struct SurveyedVm {
   double wait() const;
   // Of the time that its vCPUs were runnable.
   double wait_fraction() const;
+  // It has too little work for `kBusyWaitCpus`, but much of that is held up.
+  // Its account says whether others are to blame.
+  bool waits_when_woken() const;
   // In seconds, over all its threads; absent unless its waits were traced.
   std::optional<double> p99_wait() const;
   bool all_pinned() const;

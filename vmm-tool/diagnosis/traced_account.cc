@@ -104,7 +104,8 @@ void ApplyTrace(const SurveyedVm& vm, const RivalNames& names,
   MoveToWeight(estimated, parts);
   account.unexplained = std::max(0.0, 1 - parts.total());
   account.held_up_when_woken =
-      vm.waits_when_woken && by_rivals + parts.of(Cause::kQuota) >= kHeldUpPart;
+      vm.waits_when_woken() &&
+      by_rivals + parts.of(Cause::kQuota) >= kHeldUpPart;
   account.traced = true;
 
   // The trace does not tell the VM's own threads apart.
