@@ -32,8 +32,8 @@ int KeepWarning(libbpf_print_level level, const char* format, va_list values) {
 }
 
 absl::Status LibbpfFailed(const std::string& what, int error) {
-  return Failed(what, ": ", strerror(error), warnings.empty() ? "" : "\n",
-                std::exchange(warnings, {}));
+  const std::string said = std::exchange(warnings, {});
+  return Failed(what, ": ", strerror(error), said.empty() ? "" : "\n", said);
 }
 
 }  // namespace
