@@ -109,8 +109,7 @@ TEST_F(LastingPolicy, StockHostIsTunedAndToldWhatItLacks) {
   WritePolicyFile(absl::StrCat(kDbIsOff, "[tune]\nbase_slice_ns = 500000\n"));
   const ProcessResult result = Policy({"--apply"});
   EXPECT_EQ(result.exit_status, 0);
-  EXPECT_THAT(result.output,
-              HasSubstr("Left out: policies need our"));
+  EXPECT_THAT(result.output, HasSubstr("Left out: policies need our"));
   EXPECT_EQ(Tuned(), "500000 ");
 }
 
