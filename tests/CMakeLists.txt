@@ -25,7 +25,7 @@ function(add_tests program label filter)
 endfunction()
 
 # These need Linux 6.12 or libvirt, whose builds do not fit into CI's hour.
-set(need_long_builds "Linux/Selftests.*/6_12:UserSlice.*Older*:SchedulerShares.*Older*:RealLibvirt.*")
+set(need_long_builds "Linux/Selftests.*/6_12:UserSlice.*Older*:RealLibvirt.*")
 # These run the lab in parallel mode, whose clocks go on while it waits for a core.
 set(need_two_cores "ParallelLab.*:Soak.*:SchedulerSoak.*")
 

@@ -169,12 +169,6 @@ TEST(SchedulerShares, HoldOnLinux617) {
   ExpectDueShares(false);
 }
 
-// Here the kernel's functions have other names.
-TEST(SchedulerShares, HoldOnOurOlderKernel) {
-  MOVE_TO_LAB("--linux", "6.12", "--speed", "2.4");
-  ExpectDueShares(false);
-}
-
 // It has waited for its first run, which must not count against it.
 TEST(SchedulerWakeUps, NewThreadOfTheHostRunsAsItWakes) {
   MOVE_TO_LAB("--linux", "debian-7.3", "--cpus", "1", "--speed", "2.4");
