@@ -175,7 +175,9 @@ TEST_F(TracedHost, TheTraceReplacesTheEstimate) {
 }
 
 TEST_F(TracedHost, ALongTailCountsThoughTheMeanWaitIsShort) {
-  Write("proc/100/task/101/schedstat", "1000000000 1000000000 50000\n");
+  for (int tid = 101; tid <= 104; ++tid)
+    Write(absl::StrCat("proc/100/task/", tid, "/schedstat"),
+          "500000000 500000000 50000\n");
   Survey survey = Traced({{{kRivalOtherVm, 200}, 1}});
   SurveyedVm& web = survey.vms[0];
   EXPECT_TRUE(web.waits_when_woken());
