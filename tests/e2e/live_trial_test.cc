@@ -5,6 +5,7 @@
 #include "base/affinity.h"
 #include "control/back_end.h"
 #include "results/store.h"
+#include "support/host_load.h"
 #include "support/in_lab.h"
 #include "support/test_guest.h"
 #include "support/testing.h"
@@ -39,41 +40,25 @@ std::map<std::string, double> WaitsInTrial(pid_t vm, const Path& out,
 // figure.
 TEST_F(TrialInTheLab, GainsOnlyBesideAHogAndSurvivesSigkill) {
   MOVE_TO_LAB("--cpus", "2");
-  ASSERT_OK_AND_ASSIGN(const Cgroup parent, Cgroup::CreateRoot());
-  Fleet fleet(PlainGuestFiles(), &parent, {0}, scratch(), absl::Seconds(30));
-  ASSERT_OK_AND_ASSIGN(
-      const std::vector<Guest*> guests,
-      fleet.Provide({{.cpus = 1, .memory_mib = 128},
-                     {.seat = 1, .cpus = 1, .memory_mib = 128}}));
+  ServerBesideHog guests(scratch());
   ASSERT_TRUE(SetAffinity(0, {1}));
-  const auto start = [](const Guest& guest, const std::string& workload) {
-    return StartLoad(
-        *guest.vm,
-        {{.workload = workload,
-          .settings = WorkloadNamed(workload)
-                          .Complete({{"threads", "1"}, {"warmup", "20ms"}})
-                          .value(),
-          .until_stopped = true}});
-  };
-  const pid_t server = guests[0]->vm->pid();
+  const pid_t server = guests.server().pid();
   const host::BackEndPtr back_end = host::FindBackEnd();
   ASSERT_OK(back_end->Choose(server, host::kSlice));
 
-  ASSERT_OK(start(*guests[0], "wake"));
+  ASSERT_OK(guests.StartServer());
   std::map<std::string, double> alone =
       WaitsInTrial(server, scratch() / "alone", true);
-  ASSERT_OK(start(*guests[1], "busy"));
+  ASSERT_OK(guests.StartHog());
   std::map<std::string, double> crowded =
       WaitsInTrial(server, scratch() / "crowded", false);
   EXPECT_LT(crowded["on"], crowded["off"] / 2);
   EXPECT_LT(std::abs(alone["off"] - alone["on"]), crowded["off"] / 20);
 
   const auto becomes = [&](bool as_it_was) {
-    const auto done = [&] {
+    return Eventually([&] {
       return (back_end->PolicyOf(server)->own == host::kSlice) == as_it_was;
-    };
-    for (int tries = 0; tries < 500 && !done(); ++tries) usleep(10000);
-    return done();
+    });
   };
   EXPECT_EQ(back_end->PolicyOf(server)->own, host::kSlice);
   ASSERT_OK_AND_ASSIGN(

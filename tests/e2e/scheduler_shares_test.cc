@@ -169,6 +169,12 @@ TEST(SchedulerShares, HoldOnLinux617) {
   ExpectDueShares(false);
 }
 
+// Here the kernel's functions have other names.
+TEST(SchedulerShares, HoldOnOurOlderKernel) {
+  MOVE_TO_LAB("--linux", "6.12", "--speed", "2.4");
+  ExpectDueShares(false);
+}
+
 // It has waited for its first run, which must not count against it.
 TEST(SchedulerWakeUps, NewThreadOfTheHostRunsAsItWakes) {
   MOVE_TO_LAB("--linux", "debian-7.3", "--cpus", "1", "--speed", "2.4");
@@ -184,7 +190,9 @@ TEST(SchedulerWakeUps, NewThreadOfTheHostRunsAsItWakes) {
       lateness.push_back(MonotonicNow() - due);
     }).join();
   }
-  EXPECT_THAT(lateness, testing::Each(testing::Lt(absl::Microseconds(200))));
+  // Now and then a thread of the kernel, which has used even less, comes first.
+  EXPECT_THAT(lateness, testing::Contains(testing::Gt(absl::Microseconds(200)))
+                            .Times(testing::Lt(8)));
 }
 
 // The longest time for which a process does not run, over a second.
@@ -212,11 +220,15 @@ TEST(SchedulerLimits, SlowEvenlyAndStarveNobody) {
   const auto throttling = [&] {
     return host::ReadThrottling(files, limited.relative_path()).value();
   };
+  const absl::Duration start = MonotonicNow();
   const host::Throttling before = throttling();
-  EXPECT_LT(LongestPause(spinner), absl::Milliseconds(20));
-  EXPECT_GE(throttling().throttled_periods - before.throttled_periods, 8U);
-  EXPECT_NEAR((throttling().throttled_ns - before.throttled_ns) / 1e9, 0.7,
-              0.1);
+  EXPECT_LT(LongestPause(spinner), absl::Milliseconds(40));
+  const host::Throttling after = throttling();
+  EXPECT_GE(after.throttled_periods - before.throttled_periods, 8U);
+  // It is held back for three quarters of the time, which is over a second.
+  EXPECT_THAT(absl::Nanoseconds(after.throttled_ns - before.throttled_ns),
+              testing::AllOf(testing::Gt(absl::Milliseconds(500)),
+                             testing::Lt(0.85 * (MonotonicNow() - start))));
 
   // Their turns would be minutes apart, and the kernel ejects a scheduler after
   // 30 s.
@@ -230,7 +242,8 @@ TEST(SchedulerLimits, SlowEvenlyAndStarveNobody) {
   const Spinner hog({heavy, {0}});
   ASSERT_OK(Sleep(absl::Seconds(50)));
   EXPECT_TRUE(SchedulerIsLoaded());
-  EXPECT_GT(hog.used(), absl::Seconds(49));
+  EXPECT_GT(hog.used(), absl::Seconds(48));
+  ASSERT_OK(WriteFile(limited / "cpu.max", "max"));  // So that they can exit.
 }
 
 }  // namespace

@@ -44,24 +44,11 @@ Json VmPolicy(std::vector<std::string> words) {
 TEST_F(OurScheduler, RunsAVmAsItWakesUnlessItsPolicyIsOff) {
   if (!InLab()) PlainGuestFiles();
   MOVE_TO_LAB("--linux", "debian-7.3", "--cpus", "2", "--speed", "1");
-  ASSERT_OK_AND_ASSIGN(const Cgroup parent, Cgroup::CreateRoot());
-  Fleet fleet(PlainGuestFiles(), &parent, {0}, scratch(), absl::Seconds(30));
-  ASSERT_OK_AND_ASSIGN(
-      const std::vector<Guest*> guests,
-      fleet.Provide({{.cpus = 1, .memory_mib = 128},
-                     {.seat = 1, .cpus = 1, .memory_mib = 128}}));
+  ServerBesideHog guests(scratch());
   ASSERT_TRUE(SetAffinity(0, {1}));
-  for (const auto& [guest, workload] :
-       {std::pair(guests[0], "wake"), {guests[1], "busy"}}) {
-    ASSERT_OK(StartLoad(
-        *guest->vm,
-        {{.workload = workload,
-          .settings = WorkloadNamed(workload)
-                          .Complete({{"threads", "1"}, {"warmup", "20ms"}})
-                          .value(),
-          .until_stopped = true}}));
-  }
-  const Vm& server = *guests[0]->vm;
+  ASSERT_OK(guests.StartServer());
+  ASSERT_OK(guests.StartHog());
+  const Vm& server = guests.server();
   const std::string pid = absl::StrCat(server.pid());
   const double stock = MeanWaitUs(server);
   EXPECT_EQ(RunTool({"policy"}).exit_status, 77);

@@ -87,23 +87,9 @@ class TracedWaits : public ScratchTest {
     CheckVhostWorkerCounts();
     CheckWaitOnTwoCpus();
 
-    ASSERT_OK_AND_ASSIGN(const Cgroup parent, Cgroup::CreateRoot());
-    GuestFiles guest_files = PlainGuestFiles();
-    Fleet fleet(guest_files, &parent, {0}, scratch(), absl::Seconds(30));
-    ASSERT_OK_AND_ASSIGN(
-        const std::vector<Guest*> guests,
-        fleet.Provide({{.cpus = 1, .memory_mib = 128},
-                       {.seat = 1, .cpus = 1, .memory_mib = 128}}));
-    for (const auto& [guest, workload] :
-         {std::pair{guests[0], "wake"}, {guests[1], "busy"}}) {
-      ASSERT_OK(StartLoad(
-          *guest->vm,
-          {{.workload = workload,
-            .settings = WorkloadNamed(workload)
-                            .Complete({{"threads", "1"}, {"warmup", "20ms"}})
-                            .value(),
-            .until_stopped = true}}));
-    }
+    ServerBesideHog guests(scratch());
+    ASSERT_OK(guests.StartServer());
+    ASSERT_OK(guests.StartHog());
     CheckAgainstFtrace();
     CheckTrialsMeter();
     CheckCommands();

@@ -24,6 +24,10 @@ bool RanInLab(const std::vector<std::string>& flags) {
         given("--cpus") ? std::stoi(std::ranges::find(flags, "--cpus")[1]) : 4;
     arguments.push_back(absl::StrCat("--speed=", 1.0 / cpus));
   }
+  // Debian's 7.3 scans its memory in bursts, which would fall into a test by
+  // chance.
+  if (given("debian-7.3"))
+    arguments.emplace_back("--append=damon_stat.enabled=0");
   arguments.insert(arguments.end(),
                    {"--", OwnExecutable(),
                     absl::StrCat("--gtest_filter=", test.test_suite_name(), ".",

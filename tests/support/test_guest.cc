@@ -48,8 +48,10 @@ absl::StatusOr<int> RunScript(Vm& vm, const std::string& script) {
   return vm.Run({.argv = {"sh", "-ec", script}}, kGuestPatience);
 }
 
-request::Run TestLoad(const std::string& workload, const std::string& time) {
-  SettingTexts settings = {{"threads", "2"}, {"warmup", "20ms"}};
+request::Run TestLoad(const std::string& workload, const std::string& time,
+                      int threads) {
+  SettingTexts settings = {{"threads", absl::StrCat(threads)},
+                           {"warmup", "20ms"}};
   if (!time.empty()) settings["time"] = time;
   return {{.workload = workload,
            .settings = WorkloadNamed(workload).Complete(settings).value(),
@@ -59,6 +61,22 @@ request::Run TestLoad(const std::string& workload, const std::string& time) {
 absl::Status StartLoad(Vm& vm, const request::Run& load) {
   RETURN_IF_ERROR(vm.Send(load));
   return vm.Expect<event::Begin>(kGuestPatience).status();
+}
+
+ServerBesideHog::ServerBesideHog(const Path& logs)
+    : parent_(Cgroup::CreateRoot().value()),
+      fleet_(PlainGuestFiles(), &parent_, {0}, logs, absl::Seconds(30)),
+      guests_(fleet_
+                  .Provide({{.cpus = 1, .memory_mib = 128},
+                            {.seat = 1, .cpus = 1, .memory_mib = 128}})
+                  .value()) {}
+
+absl::Status ServerBesideHog::StartServer() {
+  return StartLoad(server(), TestLoad("wake", "", 1));
+}
+
+absl::Status ServerBesideHog::StartHog() {
+  return StartLoad(*guests_[1]->vm, TestLoad("busy", "", 1));
 }
 
 absl::Status StartLockLoad(Vm& vm) { return StartLoad(vm, TestLoad("locks")); }

@@ -27,12 +27,28 @@ absl::StatusOr<std::unique_ptr<Vm>> BootTestGuest(const VmSpec& spec);
 // The script's exit status.
 absl::StatusOr<int> RunScript(Vm& vm, const std::string& script);
 
-// On two threads. Without a `time`, it runs until it is stopped.
-request::Run TestLoad(const std::string& workload,
-                      const std::string& time = "");
+// Without a `time`, it runs until it is stopped.
+request::Run TestLoad(const std::string& workload, const std::string& time = "",
+                      int threads = 2);
 
 // Returns once the load has begun.
 absl::Status StartLoad(Vm& vm, const request::Run& load);
+
+// Two guests of one vCPU each, which share CPU 0 of the lab's host.
+class ServerBesideHog {
+ public:
+  explicit ServerBesideHog(const Path& logs);
+
+  Vm& server() const { return *guests_[0]->vm; }
+
+  absl::Status StartServer();  // It wakes often, for a moment.
+  absl::Status StartHog();     // It computes.
+
+ private:
+  Cgroup parent_;
+  Fleet fleet_;
+  std::vector<Guest*> guests_;
+};
 
 // Threads on both vCPUs contend for a kernel spinlock, until stopped.
 absl::Status StartLockLoad(Vm& vm);

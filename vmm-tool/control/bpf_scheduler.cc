@@ -35,12 +35,6 @@ std::string SchedulerFile(const Name& name) {
   return absl::StrCat(kSchedulerFolder, "/", name);
 }
 
-// Tells a process from a later one of the same pid. Absent if it has ended.
-std::optional<uint64_t> StartOf(const SystemFiles& files, int pid) {
-  const TaskStat stat = ReadTaskStat(files, absl::StrCat("proc/", pid));
-  return stat.command.empty() ? std::nullopt : std::optional(stat.start_ticks);
-}
-
 Mechanisms StoredDefault(const SystemFiles& files) {
   return static_cast<Mechanisms>(
       files.Number(SchedulerFile("default")).value_or(kAllMechanisms));
@@ -50,7 +44,7 @@ Mechanisms StoredDefault(const SystemFiles& files) {
 std::optional<Mechanisms> StoredChoice(const SystemFiles& files, int pid) {
   const std::string text = files.Line(SchedulerFile(pid));
   const std::vector<absl::string_view> words = Words(text);
-  if (words.size() != 2 || ParseNumber(words[0]) != StartOf(files, pid))
+  if (words.size() != 2 || ParseNumber(words[0]) != ReadStartTicks(files, pid))
     return std::nullopt;
   return ParseNumber(words[1]);
 }
@@ -82,7 +76,7 @@ class BpfScheduler : public BackEnd {
   }
 
   std::optional<VmPolicy> PolicyOf(int pid) const override {
-    if (!StartOf(files_, pid)) return std::nullopt;
+    if (!ReadStartTicks(files_, pid)) return std::nullopt;
     VmPolicy policy = {.own = StoredChoice(files_, pid)};
     if (!vms_.valid() || !ReadSchedulerCounters(vms_.get(), pid).empty())
       policy.effective = Given(policy.own.value_or(StoredDefault(files_)));
@@ -90,7 +84,7 @@ class BpfScheduler : public BackEnd {
   }
 
   absl::Status Choose(int pid, std::optional<Mechanisms> own) const override {
-    const std::optional<uint64_t> start = StartOf(files_, pid);
+    const std::optional<uint64_t> start = ReadStartTicks(files_, pid);
     if (!start) return Failed("the process ", pid, " has ended");
     return Store(SchedulerFile(pid),
                  own ? absl::StrCat(*start, " ", *own, "\n") : "");
@@ -157,7 +151,7 @@ SchedulerChoices SchedulerChoices::Read(const SystemFiles& files) {
   for (const int pid : files.ListIds(kSchedulerFolder)) {
     if (const std::optional<Mechanisms> own = StoredChoice(files, pid)) {
       choices.by_pid[pid] = *own;
-    } else if (!StartOf(files, pid)) {
+    } else if (!ReadStartTicks(files, pid)) {
       RemoveTree(files.root() / SchedulerFile(pid)).IgnoreError();
     }
   }

@@ -51,6 +51,11 @@ TaskStat ReadTaskStat(const SystemFiles& files, const std::string& task) {
           .guest_ticks = count(43)};
 }
 
+std::optional<uint64_t> ReadStartTicks(const SystemFiles& files, int pid) {
+  const TaskStat stat = ReadTaskStat(files, absl::StrCat("proc/", pid));
+  return stat.command.empty() ? std::nullopt : std::optional(stat.start_ticks);
+}
+
 std::optional<TaskTimes> ReadTaskTimes(const SystemFiles& files,
                                        const std::string& task) {
   const std::string text = files.Line(task + "/schedstat");

@@ -35,6 +35,9 @@ struct TaskStat {
 
 TaskStat ReadTaskStat(const SystemFiles& files, const std::string& task);
 
+// Tells a process from a later one of the same pid. Absent if it has ended.
+std::optional<uint64_t> ReadStartTicks(const SystemFiles& files, int pid);
+
 struct TaskTimes {
   uint64_t run_ns = 0;
   uint64_t wait_ns = 0;  // The kernel adds a wait only when it ends.

@@ -6,6 +6,7 @@
 #include "manual/cell.h"
 #include "report/cases.h"
 #include "report/tables.h"
+#include "report/verdict.h"
 
 namespace pvslice {
 namespace {
@@ -17,13 +18,11 @@ bool HasNoMechanism(const VariantSummary& variant) {
 
 bool LosesIn(const Metric& metric, const VariantSummary& ours,
              const VariantSummary& stock) {
-  if (metric.diagnostic || metric.better == Better::kNeither) return false;
   const std::optional<Change> change = ChangeBetween(stock, ours, metric.name);
-  if (!change || !change->significant() || change->difference.value == 0)
-    return false;
+  if (metric.diagnostic || !change) return false;
   // A neighbour that keeps what it is entitled to has lost nothing of its own.
   if (metric.by_difference && ours.MedianOf(metric.name) <= 0) return false;
-  return (change->difference.value < 0) == (metric.better == Better::kHigher);
+  return OutcomeOf(metric, *change) == Outcome::kWorse;
 }
 
 }  // namespace

@@ -39,10 +39,6 @@ Outcome Leaning(const Metric& metric, const Change& change) {
              : Outcome::kWorse;
 }
 
-Outcome OutcomeOf(const Metric& metric, const Change& change) {
-  return change.significant() ? Leaning(metric, change) : Outcome::kUnclear;
-}
-
 // "better than stock (79% lower)".
 std::string Standing(const Metric& metric, const Change& change,
                      const std::string& other) {
@@ -343,6 +339,10 @@ class CaseJudge {
 };
 
 }  // namespace
+
+Outcome OutcomeOf(const Metric& metric, const Change& change) {
+  return change.significant() ? Leaning(metric, change) : Outcome::kUnclear;
+}
 
 std::vector<CaseVerdicts> Verdicts(const Analysis& analysis,
                                    Coverage coverage) {

@@ -17,6 +17,9 @@ enum class Outcome {
   kWorse,
 };
 
+// Better or worse only if the change is significant.
+Outcome OutcomeOf(const Metric& metric, const Change& change);
+
 // On one variant in one case.
 struct Verdict {
   std::string variant;

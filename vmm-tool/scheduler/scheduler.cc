@@ -13,6 +13,7 @@
 #include "../../host-kvm/scx/interface.h"
 #include "base/status.h"
 #include "host/cpu_mask.h"
+#include "host/topology.h"
 #include "host/weight_mode.h"
 
 PVSLICE_EMBEDDED_BPF(SchedulerObject, scheduler)
@@ -26,14 +27,10 @@ constexpr int kAttachStructOps = 44;
 
 constexpr const char* kCoreSchedulingWatch = "on_core_scheduling";
 
-CpuMask OnlineCpus(const SystemFiles& files) {
-  return ParseCpuMask(files.Text("sys/devices/system/cpu/online"));
-}
-
 // The fair class's default base slice.
 uint32_t TurnNs(const SystemFiles& files) {
-  return 700'000 *
-         std::bit_width(std::clamp<size_t>(OnlineCpus(files).count(), 1, 8));
+  return 700'000 * std::bit_width(std::clamp<size_t>(
+                       Topology::Read(files).online.count(), 1, 8));
 }
 
 scx_weight_mode ForScheduler(WeightMode mode) {
@@ -59,7 +56,7 @@ bool KernelHasFunction(const btf* types, const char* name) {
 }  // namespace
 
 std::vector<int> CacheRing(const SystemFiles& files, int cpus) {
-  const CpuMask online = OnlineCpus(files);
+  const CpuMask online = Topology::Read(files).online;
   std::vector<int> ring(cpus);
   for (int cpu = 0; cpu < cpus; ++cpu) {
     ring[cpu] = cpu;

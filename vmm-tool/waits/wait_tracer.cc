@@ -77,9 +77,7 @@ void WaitTracer::DropEnded(const RunningVms& running) {
     const auto& [pid, traced] = entry;
     if (listed.contains(pid) && listed.at(pid) == traced.start_ticks)
       return false;
-    const TaskStat stat = ReadTaskStat(files_, absl::StrCat("proc/", pid));
-    if (!stat.command.empty() && stat.start_ticks == traced.start_ticks)
-      return false;
+    if (ReadStartTicks(files_, pid) == traced.start_ticks) return false;
     for (const auto& [id, last] : traced.tallies) {
       if (WaitTally tally; ReadTally(pid, id, tally))
         bpf_map_delete_elem(tallies_, &id);
