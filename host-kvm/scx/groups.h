@@ -26,7 +26,7 @@
  * @full_at: when the bucket of its limit will be full
  * @period_from: when its present period began, which is whenever the bucket was full
  * @debt_then: how long the bucket then needed to fill up
- * @gate: whether its limit lets it run in one turn; see limits.h
+ * @gate: whether its limit lets it run in one slot; see limits.h
  * @faded_in: the turn up to which the sums have faded
  * @cpus: the size of its cpuset
  * @cpus_in: the turn in which that was read

@@ -17,7 +17,7 @@ struct {
  * @empty_until: it may not run before this
  * @emptied: the id of the cgroup whose limit says so
  * @low_until: a bucket is low until this
- * @reopened: this turn is the first after some in which it could not run
+ * @reopened: this slot is the first after some in which it could not run
  */
 struct allowance {
 	u64	empty_until;
@@ -49,21 +49,32 @@ static __always_inline void draw(struct group *group, u64 ns, u64 refill, u64 pe
 	__sync_fetch_and_add(&group->full_at, group->debt_then - debt);
 }
 
+/*
+ * A cgroup is let run, or not, for a slot at a time.  In a whole turn a wide VM would
+ * use so much that it had to sit out many.
+ */
+#define SLOT_NS			(host.turn_ns / 4)
+
+static __always_inline u64 slot_end(u64 now)
+{
+	return now - now % SLOT_NS + SLOT_NS;
+}
+
 /* The fields of group::gate. */
-#define GATE_TURN_SHIFT		32
+#define GATE_SLOT_SHIFT		32
 #define GATE_CLOSED		0x1
 #define GATE_REOPENED		0x2
 
 /*
- * The first caller in a turn says whether the bucket is @empty, and that holds for all
- * of the turn.  Otherwise some vCPUs would be parked, and their siblings spin for them.
+ * The first caller in a slot says whether the bucket is @empty, and that holds for all
+ * of the slot.  Otherwise some vCPUs would be parked, and their siblings spin for them.
  */
-static __always_inline u64 gate_of(struct group *group, u32 turn, bool empty)
+static __always_inline u64 gate_of(struct group *group, u32 slot, bool empty)
 {
-	u64 old = group->gate, new = (u64)turn << GATE_TURN_SHIFT, seen;
-	u32 turns = turn - (u32)(old >> GATE_TURN_SHIFT);
+	u64 old = group->gate, new = (u64)slot << GATE_SLOT_SHIFT, seen;
+	u32 slots = slot - (u32)(old >> GATE_SLOT_SHIFT);
 
-	if (!turns || turns == -1U)
+	if (!slots || slots == -1U)
 		return old;
 
 	if (empty)
@@ -108,11 +119,10 @@ __apart int draw_from_group(u64 address, u64 ns, u64 now, struct allowance *allo
 
 	full_at = group->full_at;
 	depth = period + burst;
-	gate = gate_of(group, turn_at(now), full_at > now + depth);
+	gate = gate_of(group, now / SLOT_NS, full_at > now + depth);
 	if (ns)
 		count_period(tg->css.cgroup->kn->id, now / period, gate & GATE_CLOSED);
-	until = full_at > now + depth ? full_at - depth : now;
-	until += turn_left(until);
+	until = slot_end(full_at > now + depth ? full_at - depth : now);
 	if ((gate & GATE_CLOSED) && until > allowance->empty_until) {
 		allowance->empty_until = until;
 		allowance->emptied = tg->css.cgroup->kn->id;

@@ -48,7 +48,9 @@ __apart int begin_run(struct thread *t, u32 pid, u32 cpu, u64 now)
 	describe(t, pid, now, &first);
 	c->first = first;
 	c->ends = now < c->borrowed_until ? c->borrowed_until : now + turn_left(now);
-	if (c->threads > 1 || first.limited)
+	if (first.limited)
+		decide_by(cpu, slot_end(now), now);
+	if (c->threads > 1)
 		decide_by(cpu, c->ends, now);
 	if (c->release_at)
 		decide_by(cpu, c->release_at, now);
