@@ -94,7 +94,8 @@ __apart int join_clock(struct thread *t, u32 cpu, bool lent, u64 now)
 
 	/* The load goes with the thread at once, or more would follow it than should. */
 	from = t->cpu == cpu ? NULL : cpu_of(t->cpu);
-	leave_clock(t, now);
+	if (t->cpu != NO_CPU)
+		leave_clock(t, now);
 	if (from) {
 		moved = load_of(t);
 		bpf_spin_lock(&from->lock);
@@ -226,10 +227,10 @@ __apart int stop_clock(struct thread *t, u64 used, u64 now)
 		draw_from_limits(t, used - t->used, now, &allowance);
 	t->used = used;
 	t->spent += (now > t->since ? now - t->since : 0) * RULE_ONE / t->share;
-	if (t->vm) {
+	if (t->vm)
 		pay_until(t, now, turn);
+	if (t->voted_in == turn)
 		vote(t, turn, false);
-	}
 	t->running = false;
 	t->since = now;
 	return 0;

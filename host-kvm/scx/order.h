@@ -10,7 +10,8 @@
 #define BORROW_NS		500000
 
 /*
- * Describes @t, which has joined a clock and is not running.
+ * Describes @t, which has joined a clock and is not running.  Its VM's place is looked
+ * up only when it meets a rival.
  *
  * A server that runs at once answers requests one by one, for several times the CPU
  * time of a batch.  So it is held back as it wakes while its bucket is low, which
@@ -48,7 +49,6 @@ __apart int describe(struct thread *t, u32 pid, u64 now, struct candidate *to)
 	if (task->lead <= RULE_LEAD(host.turn_ns))
 		t->admitted_in = turn;
 	task->admitted = t->admitted_in == turn;
-	look_up_place(task, turn);
 
 	if (task->near_limit && allowance.low_until - now < turn_left(now))
 		decide_by(t->cpu, allowance.low_until, now);
@@ -62,13 +62,14 @@ __apart bool passes(const struct candidate *a, const struct candidate *b)
 }
 
 /* Does @waker, which has just been described, preempt the thread that has @c? */
-static __always_inline bool preempts(struct cpu *c, const struct candidate *waker, u64 now)
+static __always_inline bool preempts(struct cpu *c, struct candidate *waker, u64 now)
 {
 	if (c->first.idle && !waker->idle)
 		return true;
 	if (!rule_admits(&waker->rule, host.turn_ns) || (now < c->borrowed_until && !rule_light(&waker->rule)))
 		return false;
 
+	look_up_place(&waker->rule, turn_at(now));
 	look_up_place(&c->first.rule, turn_at(now));
 	return passes(waker, &c->first);
 }
@@ -84,6 +85,7 @@ __apart int consider(u32 cpu, struct thread *t, u32 pid, u64 now)
 		return 0;
 
 	describe(t, pid, now, &next);
+	look_up_place(&next.rule, turn_at(now));
 	if (t->vm) {
 		share = share_of(t->seat.weight, c->clock.weight - t->seat.weight);
 		vote(t, turn_at(now),

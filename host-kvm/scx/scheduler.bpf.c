@@ -302,7 +302,8 @@ void OP(on_running, struct task_struct *p)
 		now = c->decided_at;
 
 	/* It has been taken from another CPU, or the kernel has queued it without us. */
-	stop_clock(t, p->se.sum_exec_runtime, now);
+	if (t->running)
+		stop_clock(t, p->se.sum_exec_runtime, now);
 	if (t->cpu != cpu) {
 		unpark(t, now);
 		renew(p, t, now);
@@ -345,7 +346,8 @@ void OP(on_quiescent, struct task_struct *p, u64 flags)
 
 	/* One that goes to sleep has only just stopped. */
 	now = flags & SCX_DEQ_SLEEP ? t->since : bpf_ktime_get_ns();
-	stop_clock(t, p->se.sum_exec_runtime, now);
+	if (t->running)
+		stop_clock(t, p->se.sum_exec_runtime, now);
 	leave_clock(t, now);
 	unpark(t, now);
 	set_runnable(t, false, now);
