@@ -25,7 +25,7 @@ function(add_tests program label filter)
 endfunction()
 
 # These need Linux 6.12 or libvirt, whose builds do not fit into CI's hour.
-set(need_long_builds "Linux/Selftests.*/6_12:UserSlice.*Older*:RealLibvirt.*")
+set(need_long_builds "Linux/Selftests.*/6_12:UserSlice.*Older*:SchedulerShares.*Older*:RealLibvirt.*")
 # These run the lab in parallel mode, whose clocks go on while it waits for a core.
 set(need_two_cores "ParallelLab.*:Soak.*:SchedulerSoak.*")
 
@@ -53,3 +53,7 @@ add_dependencies(e2e_tests guest_tests)
 add_executable(with_sched_ext programs/with_sched_ext.cc)
 target_link_libraries(with_sched_ext pvslice_control PkgConfig::LIBBPF)
 add_dependencies(full_tests with_sched_ext)
+
+# A benchmark; docs/scheduler.md has its command.
+add_executable(scheduler_cost programs/scheduler_cost.cc)
+target_link_libraries(scheduler_cost pvslice_agent pvslice_control pvslice_vm PkgConfig::LIBBPF)

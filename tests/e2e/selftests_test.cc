@@ -95,6 +95,15 @@ TEST_P(Selftests, WakeBoost) {
   EXPECT_THAT(failure("woken_vcpu_runs_at_once"), HasSubstr("were slow"));
 }
 
+TEST_P(Selftests, Polling) {
+  MOVE_TO_LAB("--cpus", "2", "--speed", "2.4", "--linux", GetParam());
+  Passed({"slice_poll_test"});
+
+  ASSERT_OK(WriteFile("/sys/module/kvm/parameters/wake_boost", "N"));
+  EXPECT_THAT(Selftest({"slice_poll_test", "brief_halt_keeps_the_cpu"}).error,
+              HasSubstr("Polling ended"));
+}
+
 TEST_P(Selftests, CoStart) {
   MOVE_TO_LAB("--cpus", "3", "--linux", GetParam());
   Passed({"co_start_test"});

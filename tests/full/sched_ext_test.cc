@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // A host that sched_ext schedules. Of the lab's kernels, only 6.12 has it.
+#include <sys/prctl.h>
+
 #include "base/interrupt.h"
+#include "control/back_end.h"
+#include "support/host_load.h"
 #include "support/in_lab.h"
 #include "support/test_guest.h"
 #include "support/testing.h"
@@ -44,6 +48,22 @@ TEST_F(SchedExt, TurnsEveryMechanismOffUntilItIsUnloaded) {
   Write("done", "");
   ASSERT_EQ(scheduler.Wait(absl::Seconds(30)).value(), 0);
   EXPECT_GT(CountAWhile(*vm).value().at("slice_grants"), 0U);
+}
+
+TEST_F(SchedExt, OursStepsAsideForCoreScheduling) {
+  MOVE_TO_LAB("--cpus", "2", "--smt", "--linux", "6.12");
+  ASSERT_OK_AND_ASSIGN(Process scheduler, StartScheduler());
+  EXPECT_STREQ(host::FindBackEnd()->name(), "bpf");
+  const Spinner spinner({"/sys/fs/cgroup", {0, 1}});
+  ASSERT_EQ(prctl(PR_SCHED_CORE, PR_SCHED_CORE_CREATE, spinner.pid(),
+                  PR_SCHED_CORE_SCOPE_THREAD_GROUP, 0),
+            0);
+  EXPECT_EQ(scheduler.Wait(absl::Seconds(10)).value(), 77);
+  EXPECT_STREQ(host::FindBackEnd()->name(), "kernel");
+
+  const ProcessResult refused = RunTool({"schedule", "--", "true"});
+  EXPECT_EQ(refused.exit_status, 77);
+  EXPECT_THAT(refused.error, testing::HasSubstr("core scheduling"));
 }
 
 }  // namespace

@@ -207,6 +207,22 @@ TEST(Rule, IdleVcpusLendOnlyAgainstAVmThatHasUsedMore) {
   EXPECT_FALSE(Lends({server, Busy(2, 4), Busy(0, 1)}));
 }
 
+TEST(Rule, PollingKeepsOnlyBusyStrangersWaiting) {
+  const auto polls = [](const std::vector<rule_task>& line) {
+    return rule_may_poll(line.data(), static_cast<int>(line.size()), 0, kTurn);
+  };
+  const rule_task server = WithUse(Busy(1, 4), kFull);
+  rule_task light = Busy(3, 1);
+  light.wants = 10;
+  rule_task ahead = server;
+  ahead.lead = kTurn;
+  EXPECT_TRUE(polls({server, Busy(2, 4), Busy(0, 1)}));
+  EXPECT_FALSE(polls({server, Busy(2, 4), server}));
+  EXPECT_FALSE(polls({server, Busy(2, 4), light}));
+  EXPECT_FALSE(polls({server, WithUse(Busy(2, 4), 0)}));
+  EXPECT_FALSE(polls({ahead, Busy(2, 4)}));
+}
+
 TEST(Rule, UseSettlesAtWhatIsSpentInEachTurn) {
   u32 use = 0;
   for (int turn = 0; turn < 200; ++turn) use = rule_fade(use, 3 * RULE_ONE, 1);

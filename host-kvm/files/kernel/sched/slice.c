@@ -62,6 +62,7 @@ struct slice_turn {
 /**
  * struct slice_decision - what a pick leaves for the switch that follows it
  * @due: when the CPU must pick again, or zero
+ * @poller: the chosen task, if it may poll; it is only compared
  * @share: the chosen task's share of the CPU, if @contested
  * @contested: the rule had tasks to compare
  * @passing: the chosen task is not the fair class's choice
@@ -69,12 +70,13 @@ struct slice_turn {
  * @leaving: it has given the CPU up in some way, and gets no grant
  */
 struct slice_decision {
-	ktime_t	due;
-	u32	share;
-	bool	contested;
-	bool	passing;
-	bool	yielded;
-	bool	leaving;
+	ktime_t			due;
+	struct task_struct	*poller;
+	u32			share;
+	bool			contested;
+	bool			passing;
+	bool			yielded;
+	bool			leaving;
 };
 
 /**
@@ -86,6 +88,7 @@ struct slice_decision {
  * @turn: see above
  * @decision: likewise
  * @ran_in: the last turn in which the rule gave the CPU to a task
+ * @may_poll: the current task may poll, though others wait
  * @payer: the current task, if its time counts as its VM's use
  * @payer_share: its share of the CPU
  * @paid_until: up to when that time has been counted
@@ -98,6 +101,7 @@ struct slice_rq {
 	struct slice_turn	turn;
 	struct slice_decision	decision;
 	u32			ran_in;
+	bool			may_poll;
 	struct task_struct	*payer;
 	u32			payer_share;
 	ktime_t			paid_until;
@@ -282,6 +286,7 @@ void __slice_switch(struct rq *rq, struct task_struct *prev, struct task_struct 
 		slice_pay_for_switch(rq, next);
 	slice_change_payer(rq, fair && slice_ruled(next) ? next : NULL);
 
+	WRITE_ONCE(sr->may_poll, decision->poller == next && !borrows);
 	next->slice.woken = false;
 	slice_set_timer(sr, decision->due);
 	*decision = (struct slice_decision){};
@@ -414,3 +419,17 @@ unsigned int sched_slice_take_boosts(struct task_struct *p)
 	return atomic_read(boosts) ? atomic_xchg(boosts, 0) : 0;
 }
 EXPORT_SYMBOL_FOR_KVM(sched_slice_take_boosts);
+
+/**
+ * sched_slice_may_poll - may the current task go on polling, though others want its CPU?
+ * @polled_ns: for how long it has polled
+ * @last_ns: for how long its previous wait lasted, until it ran again
+ *
+ * That time is charged to the task, like any other.
+ */
+bool sched_slice_may_poll(u64 polled_ns, u64 last_ns)
+{
+	return slice_used() && this_cpu_read(slice_rqs.may_poll) && !need_resched() &&
+	       rule_poll_pays(polled_ns, last_ns);
+}
+EXPORT_SYMBOL_FOR_KVM(sched_slice_may_poll);

@@ -211,6 +211,7 @@ static struct task_struct *slice_order(struct rq *rq, struct task_struct *fair)
 	int chosen = 0;
 
 	decision->due = 0;
+	decision->poller = NULL;
 	decision->contested = false;
 	decision->passing = false;
 	if (rq->nr_running == 1)
@@ -237,6 +238,9 @@ static struct task_struct *slice_order(struct rq *rq, struct task_struct *fair)
 
 	decision->contested = true;
 	decision->passing = chosen;
+	if ((slice_policy(line->tasks[chosen]) & SCHED_SLICE_WAKE_BOOST) &&
+	    rule_may_poll(line->facts, line->n, chosen, turn->ns))
+		decision->poller = line->tasks[chosen];
 	slice_weigh(rq, line);
 	slice_note_choice(rq, line, chosen);
 	return line->tasks[chosen];

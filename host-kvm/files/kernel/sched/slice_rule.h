@@ -208,6 +208,29 @@ static inline bool rule_lends(const struct rule_task *tasks, int n, int i, u32 s
 }
 
 /*
+ * May task @i, which runs, poll for its next piece of work instead of sleeping?  Only
+ * if it would preempt as it woke, and if nobody waits who might bring that work.
+ */
+static inline bool rule_may_poll(const struct rule_task *tasks, int n, int i, u32 turn_ns)
+{
+	for (int j = 0; j < n; j++) {
+		if (j != i && (tasks[j].vm == tasks[i].vm || rule_light(&tasks[j]) ||
+			       !rule_before(&tasks[i], &tasks[j])))
+			return false;
+	}
+	return tasks[i].vm && rule_admits(&tasks[i], turn_ns);
+}
+
+/*
+ * To sleep and wake costs two switches, so a shorter wait gives a neighbour nothing.
+ * A task polls for that long, unless its last wait was long even without them.
+ */
+static inline bool rule_poll_pays(u64 polled_ns, u64 last_wait_ns)
+{
+	return polled_ns < 2 * RULE_SWITCH_NS && last_wait_ns < 4 * RULE_SWITCH_NS;
+}
+
+/*
  * A server that is run at once answers requests one by one, for several times
  * the CPU time that it needs for a batch.  Returns when its cgroup will be back to
  * using @quota in each @period.  @until is the last result, and @ns the CPU time

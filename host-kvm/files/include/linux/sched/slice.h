@@ -59,8 +59,10 @@ unsigned int sched_slice_policy(struct task_struct *p);
 
 #ifdef CONFIG_SCHED_SLICE
 void sched_slice_inherit(struct signal_struct *child);
+bool sched_slice_may_poll(u64 polled_ns, u64 last_ns);
 #else
 static inline void sched_slice_inherit(struct signal_struct *child) { }
+static inline bool sched_slice_may_poll(u64 polled_ns, u64 last_ns) { return false; }
 #endif
 
 #endif /* _LINUX_SCHED_SLICE_H */
