@@ -98,10 +98,10 @@ absl::StatusOr<Guest> Fleet::Boot(const GuestKind& kind) {
     return Failed(name, ": the guest has ", ready.cpus, " of its ", kind.cpus,
                   " CPUs online");
   }
+  RETURN_IF_ERROR(AwaitQuiet(guest.cgroup));
   guest.works = works;
   if (works) {
     guest.boot = ++boots_;
-    RETURN_IF_ERROR(AwaitQuiet(guest.cgroup));
     RETURN_IF_ERROR(Prepare(kind, link, &guest));
   }
   return guest;
