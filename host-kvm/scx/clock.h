@@ -105,12 +105,8 @@ __apart int join_clock(struct thread *t, u32 cpu, bool lent, u64 now)
 
 	lead = share_after_sleep(t->lead, now > t->left_at ? now - t->left_at : 0,
 				 t->seat.weight, t->left_behind);
-	/*
-	 * What it is owed would mostly become its sibling's lead, for which their VM would
-	 * wait, and be owed more again.
-	 */
-	if (t->vm && c->kin[kin_slot(t->vm)] && lead < -RULE_LEAD(host.turn_ns) / 2)
-		lead = -RULE_LEAD(host.turn_ns) / 2;
+	if (t->vm && c->kin[kin_slot(t->vm)])
+		lead = share_beside_sibling(lead, host.turn_ns);
 	t->seat = (struct seat){ weight, t->weight, t->vm, t->movable };
 	t->cpu = cpu;
 

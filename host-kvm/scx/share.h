@@ -107,6 +107,17 @@ static inline s64 share_after_sleep(s64 lead, u64 slept_ns, u64 weight, u64 othe
 	return paid < (u64)lead ? lead - (s64)paid : 0;
 }
 
+/*
+ * The lead with which a thread joins another of its VM.  What it is owed mostly becomes
+ * that sibling's lead.  If it were more, the VM would sit out turns, and be owed more still.
+ */
+static inline s64 share_beside_sibling(s64 lead, u32 turn_ns)
+{
+	s64 least = -(s64)(turn_ns / 4);
+
+	return lead > least ? lead : least;
+}
+
 /* Moves @mean towards a @value that has lasted for @ns.  Both are below 2^43. */
 static inline u64 share_follow(u64 mean, u64 value, u64 ns, u64 memory_ns)
 {

@@ -10,6 +10,7 @@
 #include "base/affinity.h"
 #include "base/interrupt.h"
 #include "host/cpu_controller.h"
+#include "host/task.h"
 #include "support/host_load.h"
 #include "support/in_lab.h"
 #include "support/testing.h"
@@ -220,10 +221,17 @@ TEST(SchedulerLimits, SlowEvenlyAndStarveNobody) {
   const auto throttling = [&] {
     return host::ReadThrottling(files, limited.relative_path()).value();
   };
+  const auto runs = [&] {
+    return host::ReadTaskTimes(files, absl::StrCat("proc/", spinner.pid()))
+        ->turns;
+  };
+  const uint64_t runs_before = runs();
   const absl::Duration start = MonotonicNow();
   const host::Throttling before = throttling();
   EXPECT_LT(LongestPause(spinner), absl::Milliseconds(40));
   const host::Throttling after = throttling();
+  // A quarter of a second holds about 180 whole turns.
+  EXPECT_GT(runs() - runs_before, 300U);
   EXPECT_GE(after.throttled_periods - before.throttled_periods, 8U);
   // It is held back for three quarters of the time, which is over a second.
   EXPECT_THAT(absl::Nanoseconds(after.throttled_ns - before.throttled_ns),

@@ -68,6 +68,20 @@ TEST(Share, RunningPutsAThreadAheadByWhatOthersWereDue) {
   EXPECT_EQ(share_lead(&clock, heavy, 3 * SHARE_NORMAL), -3 * kMs);
 }
 
+TEST(Share, ThreadThatIsOwedDoesNotPushItsSiblingOutOfTheTurn) {
+  EXPECT_TRUE(rc::check([] {
+    constexpr u32 kTurn = 2 * kMs;
+    share_clock clock = {};
+    share_join(&clock, AnyWeight(), 0);
+    const u64 weight = AnyWeight();
+    const u64 sibling = share_join(&clock, weight, 0);
+    share_join(&clock, weight,
+               share_beside_sibling(Any(-8 * kMs, s64{0}), kTurn));
+    RC_ASSERT(share_lead(&clock, sibling, weight) <= RULE_LEAD(kTurn));
+  }));
+  EXPECT_EQ(share_beside_sibling(3 * kMs, 2 * kMs), 3 * kMs);
+}
+
 TEST(Share, SleepPaysALeadOffAndEarnsNothing) {
   const u64 w = SHARE_NORMAL;
   EXPECT_NEAR(share_after_sleep(kMs, kMs, w, 3 * w), 750'000, 5);
