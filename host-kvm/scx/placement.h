@@ -89,6 +89,7 @@ static __always_inline s32 claim_idle_cpu(struct task_struct *p, u32 from, bool 
 {
 	const struct cpumask *idle, *cores;
 	s32 cpu = NO_CPU;
+	struct cpu *c;
 
 	idle = scx_bpf_get_idle_cpumask();
 	if (bpf_cpumask_intersects(idle, p->cpus_ptr)) {
@@ -101,7 +102,13 @@ static __always_inline s32 claim_idle_cpu(struct task_struct *p, u32 from, bool 
 			cpu = scx_bpf_pick_idle_cpu(p->cpus_ptr, 0);
 	}
 	scx_bpf_put_idle_cpumask(idle);
-	return cpu;
+
+	/*
+	 * A CPU that is coming online is idle before it may run our threads, and its
+	 * bring-up may be waiting for @p.
+	 */
+	c = cpu_of(cpu);
+	return c && c->online ? cpu : NO_CPU;
 }
 
 __apart bool take_from(u32 cpu, u32 other, u64 now)

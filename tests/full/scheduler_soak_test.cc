@@ -29,8 +29,8 @@ class Upheaval {
   absl::Status Step() {
     const int kind = Below(100);
     if (!scheduler_ || kind < 2) return RestartScheduler();
-    if (kind < 4) return Replug();
-    if (vms_.size() < 2 || kind < 6) return ReplaceVm();
+    if (kind < 8) return Replug();
+    if (vms_.size() < 2 || kind < 10) return ReplaceVm();
     if (kind < 25) {
       if (spinners_.size() > 4) spinners_.pop_front();
       spinners_.emplace_back(
@@ -91,7 +91,8 @@ class Upheaval {
       RETURN_IF_ERROR(WriteFile("/sys/devices/system/cpu/cpu1/online", online));
       RETURN_IF_ERROR(Sleep(absl::Milliseconds(300)));
       if (!Eventually(SchedulerIsLoaded))
-        return Failed("the scheduler did not come back");
+        return Failed("the scheduler did not come back after online=", online,
+                      "\n", OutputOf({.argv = {"dmesg"}}).value());
       ++restarts_;
     }
     return absl::OkStatus();
