@@ -388,6 +388,7 @@ void OP(on_tick, struct task_struct *p)
 bool OP(on_yield, struct task_struct *from, struct task_struct *to)
 {
 	struct thread *t = thread_of(from), *target;
+	struct rule_task place = {};
 	struct cpu *c;
 	u64 now;
 
@@ -406,6 +407,11 @@ bool OP(on_yield, struct task_struct *from, struct task_struct *to)
 	now = bpf_ktime_get_ns();
 	if (!c || !c->first.pid || c->wanted || c->first.pid == to->pid ||
 	    share_lead(&c->clock, target->vtime, target->seat.weight) >= host.turn_ns)
+		return false;
+	/* Its threads would borrow at different times, and never get a turn together. */
+	place.vm = t->vm;
+	look_up_place(&place, turn_at(now));
+	if (place.ahead && c->first.pid != from->pid && (t->policy & SCX_CO_START))
 		return false;
 	/* A light thread is about to sleep anyway, and a borrowed run is short. */
 	if (c->first.pid != from->pid && (rule_light(&c->first.rule) || now < c->borrowed_until))

@@ -124,9 +124,16 @@ static enum sched_slice_borrow borrow_queued(struct task_struct *p, u64 ns, unsi
 		return SCHED_BORROW_REFUSED;
 
 	update_rq_clock(rq);
+	/*
+	 * A VM that is ahead sits the turn out on every CPU.  Its threads would otherwise
+	 * borrow at different times, as each could afford it, and never get a turn together.
+	 */
+	if (!local && (slice_policy(p) & SCHED_SLICE_CO_START) &&
+	    ((slice_place(slice_group(p), slice_look(rq)->number) & PLACE_AHEAD) ||
+	     !borrow_affordable(rq, p)))
+		return SCHED_BORROW_DEFERRED;
 	if (!borrow_affordable(rq, p))
-		return !local && (slice_policy(p) & SCHED_SLICE_CO_START) ? SCHED_BORROW_DEFERRED :
-									    SCHED_BORROW_REFUSED;
+		return SCHED_BORROW_REFUSED;
 
 	/* A waiter's own borrowed run is of no further use to it. */
 	if (borrow->task == current)

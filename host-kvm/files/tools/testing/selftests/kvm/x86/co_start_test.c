@@ -109,6 +109,27 @@ static void test_waiter_keeps_its_slice_for_the_next_turn(void)
 		end_process(hogs[i]);
 }
 
+/* vCPU 2 has a CPU to itself, from which it asks for the other two without end. */
+static void test_borrowing_leaves_room_for_common_turns(void)
+{
+	double alone, crowded;
+	struct slice_vm t;
+	pid_t neighbour;
+
+	join_party(1, 0, false);
+	start_meeting(&t, 3, 0, true);
+	usleep(10000);
+	alone = meeting_rate(&t, MEASURE_US / 10);
+	neighbour = start_party(0, (struct party){ "21", .idle = 1 });
+	usleep(SETTLE_US);
+	crowded = meeting_rate(&t, MEASURE_US);
+
+	TEST_ASSERT(crowded > alone / 2, "They met at %.0f%% of the fair rate",
+		    100 * crowded / alone);
+	finish(&t);
+	end_parties(&neighbour, 1);
+}
+
 static s64 longest_wait_ns;
 
 static void *watch_own_waits(void *unused)
@@ -151,6 +172,7 @@ static const struct slice_case cases[] = {
 	  test_vcpus_run_together_beside_the_hosts_work },
 	{ "waiter_keeps_its_slice_for_the_next_turn",
 	  test_waiter_keeps_its_slice_for_the_next_turn },
+	{ "borrowing_leaves_room_for_common_turns", test_borrowing_leaves_room_for_common_turns },
 	{ "stacked_threads_take_turns", test_stacked_threads_take_turns },
 };
 
