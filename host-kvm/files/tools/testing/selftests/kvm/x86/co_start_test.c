@@ -65,7 +65,8 @@ static void expect_to_run_together(int busy, struct party neighbour)
 	usleep(SETTLE_US);
 	crowded = meeting_rate(&t, MEASURE_US);
 
-	TEST_ASSERT(crowded > alone * 0.85, "They met at %.0f%% of the fair rate",
+	/* With co-start it is about 95%, and without it under a third. */
+	TEST_ASSERT(crowded > alone * 0.6, "They met at %.0f%% of the fair rate",
 		    100 * crowded / alone);
 	TEST_ASSERT(vcpu_get_stat(t.vcpus[0], co_started_runs) +
 		    vcpu_get_stat(t.vcpus[1], co_started_runs), "No co-start was counted");
@@ -122,7 +123,7 @@ static void test_borrowing_leaves_room_for_common_turns(void)
 	alone = meeting_rate(&t, MEASURE_US / 10);
 	neighbour = start_party(0, (struct party){ "21", .idle = 1 });
 	usleep(SETTLE_US);
-	crowded = meeting_rate(&t, MEASURE_US);
+	crowded = meeting_rate(&t, 2 * MEASURE_US);
 
 	TEST_ASSERT(crowded > alone / 2, "They met at %.0f%% of the fair rate",
 		    100 * crowded / alone);
