@@ -54,6 +54,6 @@ add_executable(with_sched_ext programs/with_sched_ext.cc)
 target_link_libraries(with_sched_ext pvslice_control PkgConfig::LIBBPF)
 add_dependencies(full_tests with_sched_ext)
 
-# A benchmark; docs/scheduler.md has its command.
+# A benchmark; CONTRIBUTING.md has its command.
 add_executable(scheduler_cost programs/scheduler_cost.cc)
 target_link_libraries(scheduler_cost pvslice_agent pvslice_control pvslice_vm PkgConfig::LIBBPF)

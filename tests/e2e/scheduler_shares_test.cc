@@ -228,7 +228,7 @@ TEST(SchedulerLimits, SlowEvenlyAndStarveNobody) {
   const uint64_t runs_before = runs();
   const absl::Duration start = MonotonicNow();
   const host::Throttling before = throttling();
-  EXPECT_LT(LongestPause(spinner), absl::Milliseconds(40));
+  EXPECT_LT(LongestPause(spinner), absl::Milliseconds(20));
   const host::Throttling after = throttling();
   // A quarter of a second holds about 180 whole turns.
   EXPECT_GT(runs() - runs_before, 300U);
@@ -250,7 +250,7 @@ TEST(SchedulerLimits, SlowEvenlyAndStarveNobody) {
   const Spinner hog({heavy, {0}});
   ASSERT_OK(Sleep(absl::Seconds(50)));
   EXPECT_TRUE(SchedulerIsLoaded());
-  EXPECT_GT(hog.used(), absl::Seconds(48));
+  EXPECT_GT(hog.used(), absl::Seconds(49));
   ASSERT_OK(WriteFile(limited / "cpu.max", "max"));  // So that they can exit.
 }
 
