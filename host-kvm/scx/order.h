@@ -117,7 +117,7 @@ __apart int lends_against(const struct rule_task *t, struct rule_task *other, u3
 	look_up_place(other, turn);
 	pair[0] = *t;
 	pair[1] = *other;
-	return rule_lends(pair, 2, 0, share);
+	return rule_lends(pair, 2, 0, share, host.turn_ns);
 }
 
 /*
@@ -138,6 +138,7 @@ __apart bool is_lent(const struct thread *t, u32 cpu, u64 now)
 		return false;
 
 	self.vm = t->vm;
+	self.awake = t->used - t->woke_at;
 	look_up_place(&self, turn);
 	share = own_share(c, t);
 	if (c->first.pid) {

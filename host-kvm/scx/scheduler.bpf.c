@@ -112,6 +112,7 @@ void OP(on_enqueue, struct task_struct *p, u64 flags)
 
 	if (woke) {
 		t->since = now;
+		t->woke_at = t->used;
 		t->woke_in = turn_at(now);
 		t->ran_in = 0;
 	}
@@ -408,13 +409,13 @@ bool OP(on_yield, struct task_struct *from, struct task_struct *to)
 	if (!c || !c->first.pid || c->wanted || c->first.pid == to->pid ||
 	    share_lead(&c->clock, target->vtime, target->seat.weight) >= host.turn_ns)
 		return false;
+	/* A light thread is about to sleep anyway, and a borrowed run is short. */
+	if (c->first.pid != from->pid && (rule_light(&c->first.rule) || now < c->borrowed_until))
+		return false;
 	/* Its threads would borrow at different times, and never get a turn together. */
 	place.vm = t->vm;
 	look_up_place(&place, turn_at(now));
 	if (place.ahead && c->first.pid != from->pid && (t->policy & SCX_CO_START))
-		return false;
-	/* A light thread is about to sleep anyway, and a borrowed run is short. */
-	if (c->first.pid != from->pid && (rule_light(&c->first.rule) || now < c->borrowed_until))
 		return false;
 
 	c->wanted = to->pid;

@@ -64,6 +64,8 @@ struct seat {
  * @reported_in: the turn up to which that has faded
  * @since: when it began to run, to wait or to be parked
  * @used: its CPU time when it was last charged
+ * @woke_at: its CPU time when it last woke
+ * @joined_at: the same when it joined its clock
  * @parked_for: the id of the cgroup whose limit it waits for, if it is parked
  * @unpaid: use that its VM has not been told of, in ns
  * @paid_until: the time up to which its use is counted, which may be in the future
@@ -104,6 +106,8 @@ struct thread {
 	u32		reported_in;
 	u64		since;
 	u64		used;
+	u64		woke_at;
+	u64		joined_at;
 	u64		parked_for;
 	s64		unpaid;
 	u64		paid_until;

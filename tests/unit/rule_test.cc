@@ -28,6 +28,7 @@ rule_task Busy(u32 vm, u32 width) {
   task.use = width * kFull;
   task.width = width;
   task.wants = RULE_ONE;
+  task.awake = kTurn;
   return task;
 }
 
@@ -71,7 +72,8 @@ int Choose(const std::vector<rule_task>& line) {
 }
 
 bool Lends(const std::vector<rule_task>& line, u32 share = RULE_ONE / 2) {
-  return rule_lends(line.data(), static_cast<int>(line.size()), 0, share);
+  return rule_lends(line.data(), static_cast<int>(line.size()), 0, share,
+                    kTurn);
 }
 
 TEST(Rule, OnlyAnAdmittedTaskPassesTheFairChoice) {
@@ -94,7 +96,13 @@ TEST(Rule, HostTasksNeverPassEachOther) {
   }));
 }
 
-TEST(Rule, EveryCpuChoosesTheSameVm) {
+rule_task BusyOnAnyCpu(const rule_task& vm) {
+  rule_task task = OnAnyCpu(vm);
+  task.wants = Any<u32>(RULE_ONE / 2, RULE_ONE + 1);
+  return task;
+}
+
+TEST(Rule, EveryCpuChoosesTheSameBusyVm) {
   EXPECT_TRUE(rc::check([] {
     std::vector<rule_task> one(Any<size_t>(2, 9));
     for (size_t i = 0; i < one.size(); ++i) one[i] = AnyVm(i + 1);
@@ -104,8 +112,8 @@ TEST(Rule, EveryCpuChoosesTheSameVm) {
     std::rotate(other.begin(),
                 other.begin() + Any<int>(0, static_cast<int>(one.size())),
                 other.end());
-    std::ranges::transform(one, one.begin(), OnAnyCpu);
-    std::ranges::transform(other, other.begin(), OnAnyCpu);
+    std::ranges::transform(one, one.begin(), BusyOnAnyCpu);
+    std::ranges::transform(other, other.begin(), BusyOnAnyCpu);
     RC_ASSERT(one.at(Choose(one)).vm == other.at(Choose(other)).vm);
   }));
 }
@@ -168,6 +176,18 @@ TEST(Rule, LightThreadPassesItsSiblingButABusyOneWaitsForTheNextTurn) {
   EXPECT_EQ(Choose({Busy(2, 2), running, sibling}), 2);
 }
 
+TEST(Rule, LightThreadPassesTheBusyOneOfAMostlyIdleVm) {
+  const rule_task busy = WithUse(Busy(1, 8), kFull);
+  rule_task light = WithUse(Busy(2, 4), kFull);
+  light.wants = RULE_ONE / 2;
+  EXPECT_EQ(Choose({busy, light}), 0);
+  light.wants = RULE_ONE / 4;
+  EXPECT_EQ(Choose({busy, light}), 1);
+  EXPECT_EQ(Choose({light, busy}), 0);
+  light.ahead = true;
+  EXPECT_EQ(Choose({busy, light}), 0);
+}
+
 TEST(Rule, VoteSaysWhetherTheNextTurnWillAdmit) {
   EXPECT_TRUE(rc::check([] {
     rule_task task = OnAnyCpu(Busy(1, 1));
@@ -207,18 +227,26 @@ TEST(Rule, IdleVcpusLendOnlyAgainstAVmThatHasUsedMore) {
   EXPECT_FALSE(Lends({server, Busy(2, 4), Busy(0, 1)}));
 }
 
+TEST(Rule, NothingIsLentToAThreadThatNeverSleeps) {
+  rule_task thread = WithUse(Busy(1, 4), kFull);
+  thread.awake = 3 * u64{kTurn};
+  EXPECT_TRUE(Lends({thread, Busy(2, 4)}));
+  thread.awake = 4 * u64{kTurn};
+  EXPECT_FALSE(Lends({thread, Busy(2, 4)}));
+}
+
 TEST(Rule, PollingKeepsOnlyBusyStrangersWaiting) {
   const auto polls = [](const std::vector<rule_task>& line) {
     return rule_may_poll(line.data(), static_cast<int>(line.size()), 0, kTurn);
   };
   const rule_task server = WithUse(Busy(1, 4), kFull);
-  rule_task light = Busy(3, 1);
-  light.wants = 10;
+  rule_task woken = Busy(3, 1);
+  woken.awake = 0;
   rule_task ahead = server;
   ahead.lead = kTurn;
   EXPECT_TRUE(polls({server, Busy(2, 4), Busy(0, 1)}));
   EXPECT_FALSE(polls({server, Busy(2, 4), server}));
-  EXPECT_FALSE(polls({server, Busy(2, 4), light}));
+  EXPECT_FALSE(polls({server, Busy(2, 4), woken}));
   EXPECT_FALSE(polls({server, WithUse(Busy(2, 4), 0)}));
   EXPECT_FALSE(polls({ahead, Busy(2, 4)}));
 }

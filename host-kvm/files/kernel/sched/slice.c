@@ -425,11 +425,16 @@ EXPORT_SYMBOL_FOR_KVM(sched_slice_take_boosts);
  * @polled_ns: for how long it has polled
  * @last_ns: for how long its previous wait lasted, until it ran again
  *
- * That time is charged to the task, like any other.
+ * That time is charged to the task, like any other.  For the rest, the rule takes the
+ * poll for the sleep that it replaces.
  */
 bool sched_slice_may_poll(u64 polled_ns, u64 last_ns)
 {
-	return slice_used() && this_cpu_read(slice_rqs.may_poll) && !need_resched() &&
-	       rule_poll_pays(polled_ns, last_ns);
+	if (!slice_used() || !this_cpu_read(slice_rqs.may_poll) || need_resched() ||
+	    !rule_poll_pays(polled_ns, last_ns))
+		return false;
+
+	WRITE_ONCE(current->slice.woke_at, READ_ONCE(current->se.sum_exec_runtime));
+	return true;
 }
 EXPORT_SYMBOL_FOR_KVM(sched_slice_may_poll);

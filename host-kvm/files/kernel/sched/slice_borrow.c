@@ -62,7 +62,7 @@ static struct task_struct *slice_borrow_pick(struct rq *rq, struct task_struct *
 
 	/* Another's wake-up is answered first, if that takes no longer than the run would. */
 	if (!same_thread_group(p, next)) {
-		u64 ran = next->se.sum_exec_runtime - next->slice.woke_at;
+		u64 ran = slice_awake(next);
 
 		if (ran < borrow->ns) {
 			slice_pick_by(rq, ktime_get() + borrow->ns - ran);
@@ -116,7 +116,7 @@ static enum sched_slice_borrow borrow_queued(struct task_struct *p, u64 ns, unsi
 	CLASS(task_rq_lock, locked)(p);
 	struct rq *rq = locked.rq;
 	struct borrow_rq *borrow = borrow_rq_of(rq);
-	bool local = task_current(rq, current);
+	bool local = task_current(rq, current), affordable;
 
 	if (!task_is_runnable(p) || task_on_cpu(rq, p) || slice_donor(rq) == p)
 		return SCHED_BORROW_NEEDLESS;
@@ -124,15 +124,15 @@ static enum sched_slice_borrow borrow_queued(struct task_struct *p, u64 ns, unsi
 		return SCHED_BORROW_REFUSED;
 
 	update_rq_clock(rq);
+	affordable = borrow_affordable(rq, p);
 	/*
 	 * A VM that is ahead sits the turn out on every CPU.  Its threads would otherwise
 	 * borrow at different times, as each could afford it, and never get a turn together.
 	 */
 	if (!local && (slice_policy(p) & SCHED_SLICE_CO_START) &&
-	    ((slice_place(slice_group(p), slice_look(rq)->number) & PLACE_AHEAD) ||
-	     !borrow_affordable(rq, p)))
+	    (!affordable || (slice_place(slice_group(p), slice_look(rq)->number) & PLACE_AHEAD)))
 		return SCHED_BORROW_DEFERRED;
-	if (!borrow_affordable(rq, p))
+	if (!affordable)
 		return SCHED_BORROW_REFUSED;
 
 	/* A waiter's own borrowed run is of no further use to it. */

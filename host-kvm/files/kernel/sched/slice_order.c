@@ -24,6 +24,11 @@ struct slice_line {
 /* Used under the rq lock of the CPU that picks; it is too large for the stack. */
 static DEFINE_PER_CPU(struct slice_line, slice_lines);
 
+static u64 slice_awake(struct task_struct *p)
+{
+	return p->se.sum_exec_runtime - READ_ONCE(p->slice.woke_at);
+}
+
 /* kvm.wake_boost lets a task pass others when it wakes, and kvm.co_start in later turns. */
 static bool slice_barred(struct rq *rq, struct task_struct *p)
 {
@@ -40,7 +45,7 @@ static bool slice_barred(struct rq *rq, struct task_struct *p)
 		return true;
 	if (mechanisms & SCHED_SLICE_CO_START)
 		return !boosts && p->slice.woken && p->slice.woke_in == turn->number;
-	return !boosts || p->se.sum_exec_runtime - p->slice.woke_at >= turn->ns;
+	return !boosts || slice_awake(p) >= turn->ns;
 }
 
 /* A task that has begun a piece of work has a turn's grace, in which to finish it. */
@@ -75,6 +80,7 @@ static struct rule_task slice_describe(struct rq *rq, struct task_struct *p)
 	u32 turn = sr->turn.number;
 	struct rule_task t = {
 		.lead = slice_lead(rq, p),
+		.awake = slice_awake(p),
 		.width = 1,
 		.wants = READ_ONCE(p->se.avg.runnable_avg) * RULE_ONE / SCHED_CAPACITY_SCALE,
 		.admitted = p->slice.admitted_in == turn,
@@ -148,7 +154,7 @@ static u32 slice_part(s64 weight, s64 total)
  */
 static u32 slice_due_share(struct task_struct *p, struct slice_line *line, u32 turn_ns)
 {
-	bool busy = p->se.sum_exec_runtime - p->slice.woke_at >= turn_ns;
+	bool busy = slice_awake(p) >= turn_ns;
 
 	return slice_part(slice_cpu_weight(p) - p->slice.lent_weight,
 			  line->weight - line->lent - (busy ? 0 : line->asleep));
@@ -187,7 +193,8 @@ static void slice_note_choice(struct rq *rq, struct slice_line *line, int chosen
 		if (runs) {
 			sr->decision.share = slice_due_share(p, line, turn->ns);
 			p->slice.lends = !slice_has_cookie(p) &&
-					 rule_lends(line->facts, line->n, i, sr->decision.share);
+					 rule_lends(line->facts, line->n, i, sr->decision.share,
+						    turn->ns);
 			if (admitted)
 				p->slice.admitted_in = turn->number;
 		}
@@ -195,7 +202,8 @@ static void slice_note_choice(struct rq *rq, struct slice_line *line, int chosen
 		if (!t->vm)
 			continue;
 
-		slice_vote(rq, p, rule_ends_ahead(t, runs, share, turn->ends - turn->now, turn->ns));
+		slice_vote(rq, p,
+			   rule_ends_ahead(t, runs, share, turn->ends - turn->now, turn->ns));
 		if (!runs && (!admitted || line->facts[chosen].vm != t->vm))
 			slice_refuse(p);
 	}

@@ -8,6 +8,8 @@
  *
  * A VM that is mostly idle is first, so its threads preempt as they wake.  Busy
  * VMs take turns at being first, so each one's vCPUs start and stop together.
+ * A mostly idle VM may still have one thread that would keep others waiting for a
+ * whole turn.  So any thread that wants far less goes before it.
  *
  * The order says only who goes sooner.  How much each task gets is still the
  * fair class's affair: a task is admitted to a turn only while its lead, the CPU
@@ -34,8 +36,8 @@
 #define RULE_PACE(quota)	((quota) - (quota) / 4)
 /* which may be saved up for this long.  Together they stay below the limit. */
 #define RULE_BURST(period)	((period) / 8)
-/* A thread passes a sibling that wants this many times as much. */
-#define RULE_SIBLING_RATIO	2
+/* A task passes one that wants this many times as much. */
+#define RULE_WANTS_RATIO	2
 /* A pick compares no more tasks than this. */
 #define RULE_MAX_TASKS		16
 
@@ -46,6 +48,7 @@
 /**
  * struct rule_task - what the rule knows of a task that wants a CPU
  * @lead: the CPU time that it has had beyond its share, in ns; negative if it is owed some
+ * @awake: the CPU time that it has had since it last slept or polled, in ns
  * @vm: its VM, or zero for a task of the host
  * @use: its VM's use; for a task of the host, its own
  * @width: its VM's vCPUs, or one for a task of the host
@@ -59,6 +62,7 @@
  */
 struct rule_task {
 	s64	lead;
+	u64	awake;
 	u32	vm;
 	u32	use;
 	u32	width;
@@ -114,28 +118,20 @@ static inline bool rule_ends_ahead(const struct rule_task *t, bool runs, u32 sha
 }
 
 /*
- * Two threads of a VM on one CPU: one that wants far less comes first, as an I/O
- * thread does before a busy vCPU.  Otherwise they change places only between turns.
+ * The order.  Between busy threads of two VMs it depends on nothing that differs from
+ * CPU to CPU.  Those of one VM change places only between turns.
  */
-static inline bool rule_sibling_before(const struct rule_task *a, const struct rule_task *b)
-{
-	if (RULE_SIBLING_RATIO * a->wants < b->wants || RULE_SIBLING_RATIO * b->wants < a->wants)
-		return a->wants < b->wants;
-	if (a->running != b->running)
-		return a->running;
-	return a->lead < b->lead;
-}
-
-/* The order.  Between two VMs it depends on nothing that differs from CPU to CPU. */
 static inline bool rule_before(const struct rule_task *a, const struct rule_task *b)
 {
 	u64 ours = (u64)a->use * b->width, theirs = (u64)b->use * a->width;
 
-	if (a->vm == b->vm)
-		return rule_sibling_before(a, b);
-	if (a->ahead != b->ahead)
+	if (a->vm != b->vm && a->ahead != b->ahead)
 		return b->ahead;
-	return ours != theirs ? ours < theirs : a->vm < b->vm;
+	if (RULE_WANTS_RATIO * a->wants < b->wants || RULE_WANTS_RATIO * b->wants < a->wants)
+		return a->wants < b->wants;
+	if (a->vm != b->vm)
+		return ours != theirs ? ours < theirs : a->vm < b->vm;
+	return a->running != b->running ? a->running : a->lead < b->lead;
 }
 
 /* May @t run in place of @fair, the fair class's choice?  The host's tasks keep their order. */
@@ -186,15 +182,19 @@ static inline int rule_choose(const struct rule_task *tasks, int n, u32 turn_ns,
 /*
  * Do idle vCPUs lend their weight to task @i, which has @share of the CPU?  Only if
  * its VM, even after a whole turn, is under its share and has used less than each
- * neighbour.  A narrower one would not get back elsewhere what it lost here.
+ * neighbour.  A narrower one would not get back elsewhere what it lost here.  A task
+ * that never runs out of work would not finish sooner, but only get more.
  */
-static inline bool rule_lends(const struct rule_task *tasks, int n, int i, u32 share)
+static inline bool rule_lends(const struct rule_task *tasks, int n, int i, u32 share, u32 turn_ns)
 {
 	const struct rule_task *t = &tasks[i];
 	u64 use = t->use + (u64)t->width * (RULE_ONE * RULE_ONE / share);
 	bool lends = false;
 
-	for (int j = 0; j < n && t->vm && !t->near_limit; j++) {
+	if (!t->vm || t->near_limit || t->awake >= (u64)turn_ns * RULE_LENT_WEIGHT)
+		return false;
+
+	for (int j = 0; j < n; j++) {
 		const struct rule_task *other = &tasks[j];
 		u32 width = t->width < other->width ? t->width : other->width;
 
@@ -209,16 +209,20 @@ static inline bool rule_lends(const struct rule_task *tasks, int n, int i, u32 s
 
 /*
  * May task @i, which runs, poll for its next piece of work instead of sleeping?  Only
- * if it would preempt as it woke, and if nobody waits who might bring that work.
+ * if it would preempt as it woke, and if all who wait are busy strangers.  Any other
+ * might bring that work, or have just woken to some of its own.
  */
 static inline bool rule_may_poll(const struct rule_task *tasks, int n, int i, u32 turn_ns)
 {
+	if (!tasks[i].vm || !rule_admits(&tasks[i], turn_ns))
+		return false;
+
 	for (int j = 0; j < n; j++) {
-		if (j != i && (tasks[j].vm == tasks[i].vm || rule_light(&tasks[j]) ||
+		if (j != i && (tasks[j].vm == tasks[i].vm || tasks[j].awake < turn_ns ||
 			       !rule_before(&tasks[i], &tasks[j])))
 			return false;
 	}
-	return tasks[i].vm && rule_admits(&tasks[i], turn_ns);
+	return true;
 }
 
 /*

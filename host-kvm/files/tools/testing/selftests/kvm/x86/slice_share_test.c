@@ -6,6 +6,7 @@
 #include "slice_party.h"
 
 #define MAX_PARTIES	3
+#define NAP_US		100
 
 /* The percentage of @cpus CPUs that @process gets. */
 static double percent_of(pid_t process, int cpus)
@@ -79,27 +80,43 @@ static void test_overlapping_vms_keep_their_shares(void)
 /* It would not get back on another CPU what it lost on this one. */
 static void test_idle_vcpus_take_nothing_from_a_narrow_vm(void)
 {
-	double left = first_gets(PARTIES({ "1" }, { "1", .idle = 1, .nap_us = 100 }), NULL);
+	double left = first_gets(PARTIES({ "1" }, { "1", .idle = 1, .nap_us = NAP_US }), NULL);
 
 	TEST_ASSERT(left >= 49, "The neighbour got %.1f%% where its share is 50%%", left);
 }
 
+/* @vm gets no more if it sleeps now and then than it gets without the rule if it does not. */
+static void expect_nothing_lent(struct party vm, struct party other)
+{
+	double entitled, got;
+
+	first_gets(PARTIES(vm, other), &entitled);
+	vm.nap_us = NAP_US;
+	got = first_gets(PARTIES(vm, other), NULL);
+	TEST_ASSERT(got < entitled + 2, "It got %.1f%% where its share is %.1f%%", got, entitled);
+}
+
 static void test_idle_vcpus_take_nothing_from_the_host(void)
 {
-	expect_stock_share(PARTIES({ "12", .host = true }, { "1", .idle = 1 }));
+	expect_nothing_lent((struct party){ "1", .idle = 1 }, (struct party){ "12", .host = true });
 }
 
 /* The neighbour has all of the CPU that the idle vCPU leaves. */
 static void test_idle_vcpus_lend_their_share_within_bounds(void)
 {
-	double got = first_gets(PARTIES({ "1", .idle = 1 }, { "12" }), NULL);
+	double got = first_gets(PARTIES({ "1", .idle = 1, .nap_us = NAP_US }, { "12" }), NULL);
 
-	TEST_ASSERT(got > 60 && got < 82, "The busy vCPU got %.1f%% of its CPU", got);
+	TEST_ASSERT(got > 60 && got < 82, "The working vCPU got %.1f%% of its CPU", got);
+}
+
+static void test_vcpu_that_never_sleeps_is_lent_nothing(void)
+{
+	expect_stock_share(PARTIES({ "1", .idle = 1 }, { "12" }));
 }
 
 static void test_vcpus_that_never_run_lend_nothing(void)
 {
-	expect_stock_share(PARTIES({ "1", .unused = 3 }, { "12" }));
+	expect_nothing_lent((struct party){ "1", .unused = 3 }, (struct party){ "12" });
 }
 
 /* Each child has used nothing yet, and leaves without giving its lead back. */
@@ -126,8 +143,9 @@ static void test_short_lived_tasks_starve_no_vcpu(void)
 	stock = percent_of(vm, 1);
 	end_process(forker);
 	end_parties(&vm, 1);
-	TEST_ASSERT(ruled > stock - 2, "The vCPU got %.1f%%, and %.1f%% without the rule",
-		    ruled, stock);
+	/* It is due a quarter, and without the rule may also get what the others forfeit. */
+	TEST_ASSERT(ruled > min(stock, 25.0) - 2,
+		    "The vCPU got %.1f%%, and %.1f%% without the rule", ruled, stock);
 }
 
 static const struct slice_case cases[] = {
@@ -139,6 +157,7 @@ static const struct slice_case cases[] = {
 	{ "idle_vcpus_take_nothing_from_the_host", test_idle_vcpus_take_nothing_from_the_host },
 	{ "idle_vcpus_lend_their_share_within_bounds",
 	  test_idle_vcpus_lend_their_share_within_bounds },
+	{ "vcpu_that_never_sleeps_is_lent_nothing", test_vcpu_that_never_sleeps_is_lent_nothing },
 	{ "vcpus_that_never_run_lend_nothing", test_vcpus_that_never_run_lend_nothing },
 	{ "short_lived_tasks_starve_no_vcpu", test_short_lived_tasks_starve_no_vcpu },
 };
