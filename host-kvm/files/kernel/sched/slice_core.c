@@ -27,8 +27,12 @@ static bool core_prefers(struct task_struct *p, struct task_struct *best,
 	ours = slice_describe(rq, p);
 	theirs = slice_describe(best_rq, best);
 
-	/* Between two equals, each is half of the gap away from its share. */
-	ours.lead = slice_core_gap(p, rival, forced_idle) / 2;
+	/*
+	 * Between two equals, each is half of the gap away from its share.  A light task
+	 * has not made that gap, but only woken among the tasks that did.
+	 */
+	if (!rule_light(&ours))
+		ours.lead = slice_core_gap(p, rival, forced_idle) / 2;
 	ours.admitted = p->slice.core_admitted_in == turn->number;
 
 	if (p == slice_borrower(rq) && !best->slice.woken)

@@ -50,6 +50,8 @@ static void test_woken_vcpu_takes_the_core(void)
 	pid_t hog;
 
 	choose_cpus();
+	/* It is due only a sixth of the core's time, and must stay well within that. */
+	answer_work = 500;
 	hog = fork_on(2, burn_apart);
 	expect_guest_to_answer_at_once(guest_halts, run_vcpu_apart);
 	end_process(hog);

@@ -63,6 +63,7 @@ static inline void start_guest(struct slice_vm *t, void *code, void *(*run)(void
 {
 	slice_vm_create(t, 1, code, false);
 	vm_install_exception_handler(t->vm, TEST_VECTOR, guest_interrupt);
+	sync_global_to_guest(t->vm, answer_work);
 	run_vcpu(t->vcpus[0]);
 	start_on(t, 1, run, t->vcpus[0]);
 }
