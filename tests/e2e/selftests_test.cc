@@ -84,6 +84,8 @@ TEST_P(Selftests, WakeBoost) {
   };
   ASSERT_OK(WriteFile(switches / "spread", "N"));
   EXPECT_THAT(failure("io_thread_leaves_a_vcpus_cpu"), HasSubstr("It left in"));
+  EXPECT_THAT(failure("woken_thread_takes_an_idle_cpu"),
+              HasSubstr("It moved in"));
   ASSERT_OK(WriteFile(switches / "spread", "Y"));
   ASSERT_OK(WriteFile(switches / "wake_boost", "N"));
   for (const char* name : {"woken_vcpu_runs_at_once", "io_thread_runs_at_once"})

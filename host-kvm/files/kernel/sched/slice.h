@@ -16,6 +16,7 @@ void __slice_pace(struct cfs_rq *cfs_rq, u64 ns);
 unsigned long __slice_weight(struct task_struct *p, unsigned long weight);
 struct task_struct *__slice_core_pick(struct rq *rq, struct task_struct *max, bool forced_idle);
 bool __slice_core_wanted(struct rq *rq);
+bool __slice_wakes_elsewhere(struct rq *rq, struct task_struct *p);
 
 #ifdef CONFIG_SCHED_SLICE
 
@@ -98,6 +99,11 @@ static inline struct task_struct *slice_core_pick(struct rq *rq, struct task_str
 static inline bool slice_core_wanted(struct rq *rq)
 {
 	return slice_used() && __slice_core_wanted(rq);
+}
+
+static inline bool slice_wakes_elsewhere(struct rq *rq, struct task_struct *p)
+{
+	return slice_used() && p->se.sched_delayed && __slice_wakes_elsewhere(rq, p);
 }
 
 #endif /* _KERNEL_SCHED_SLICE_H */

@@ -14,13 +14,16 @@
  *
  * A thread that carries a VM's I/O gets stuck beside a vCPU as well.  It runs as
  * soon as it wakes and so is always ahead of its share, which keeps it queued, and
- * on the same CPU, while it sleeps.  Such a thread goes alone.
+ * on the same CPU, while it sleeps.  Such a thread goes alone.  For the same reason
+ * any light thread gets stuck on a busy CPU while others idle, so we wake it on one.
  */
 
 /* Runqueues longer than this are not searched. */
 #define SPREAD_MAX_TASKS	8
 /* A CPU looks at one other at a time, this often. */
 #define SPREAD_RETRY_NS		(500 * NSEC_PER_USEC)
+/* A wake-up asks this many CPUs whether they are idle. */
+#define SPREAD_IDLE_PROBES	4
 /* A swap costs a bystander its cache, so both CPUs then rest for this long. */
 #define SPREAD_REST_NS		(20 * NSEC_PER_MSEC)
 
@@ -29,11 +32,13 @@
  * @retry_at: no search starts here before this rq clock
  * @rest_until: no task is moved in or out before this one
  * @last_tried: the CPU that the last search looked at
+ * @last_probed: the CPU that a wake-up looked at last
  */
 struct spread_rq {
 	u64	retry_at;
 	u64	rest_until;
 	int	last_tried;
+	int	last_probed;
 };
 
 static DEFINE_PER_CPU(struct spread_rq, spread_rqs);
@@ -190,4 +195,52 @@ static struct task_struct *slice_stacked_thread(struct rq *rq)
 			return p;
 	}
 	return NULL;
+}
+
+/* An idle CPU that shares @rq's cache and that @p may use, or -1. */
+static int spread_idle_cpu(struct rq *rq, struct task_struct *p)
+{
+	struct spread_rq *spread = spread_rq_of(rq);
+	int cpu, first = spread->last_probed + 1, probes = 0;
+	struct sched_domain *sd;
+
+	guard(rcu)();
+	sd = rcu_dereference(per_cpu(sd_llc, cpu_of(rq)));
+	if (!sd)
+		return -1;
+
+	for_each_cpu_wrap(cpu, sched_domain_span(sd), first) {
+		spread->last_probed = cpu;
+		if (cpumask_test_cpu(cpu, p->cpus_ptr) && available_idle_cpu(cpu))
+			return cpu;
+		if (++probes == SPREAD_IDLE_PROBES)
+			break;
+	}
+	return -1;
+}
+
+/*
+ * @p is being woken while its dequeue from @rq is delayed.  Returns true if that dequeue
+ * has been completed, so that the wake-up goes on to choose a CPU.  @p sheds no lead.
+ */
+bool __slice_wakes_elsewhere(struct rq *rq, struct task_struct *p)
+{
+	int cpu;
+
+	if (!(slice_policy(p) & SCHED_SLICE_SPREAD) || p->nr_cpus_allowed < 2 ||
+	    task_on_cpu(rq, p) || is_migration_disabled(p))
+		return false;
+
+	cpu = spread_idle_cpu(rq, p);
+	if (cpu < 0)
+		return false;
+
+	slice_charge(rq);
+	if (slice_lead(rq, p) > 0)
+		return false;
+
+	/* select_idle_sibling() tries this one even where it would not search. */
+	p->recent_used_cpu = cpu;
+	dequeue_task(rq, p, DEQUEUE_SLEEP | DEQUEUE_DELAYED | DEQUEUE_NOCLOCK);
+	return true;
 }

@@ -123,6 +123,33 @@ static void test_io_thread_leaves_a_vcpus_cpu(void)
 	finish_with_doorbell(&t);
 }
 
+/* It comes to the hog with no lag.  Its answer leaves it ahead, and so queued as it sleeps. */
+static void test_woken_thread_takes_an_idle_cpu(void)
+{
+	cpu_set_t busy = nth_cpu(1), idle = nth_cpu(2), both;
+	pid_t hog = fork_on(1, burn);
+	struct slice_vm t;
+	int moved = 0;
+
+	CPU_OR(&both, &busy, &idle);
+	answer_work = 100;
+	start_guest(&t, guest_halts, run_vcpu);
+
+	for (int round = 0; round < ROUNDS; round++) {
+		sched_setaffinity(0, sizeof(idle), &idle);
+		usleep(3000);
+		sched_setaffinity(0, sizeof(busy), &busy);
+		sched_setaffinity(0, sizeof(both), &both);
+		answer();
+		usleep(300);
+		moved += sched_getcpu() == nth_cpu_number(2);
+	}
+	TEST_ASSERT(moved >= ROUNDS * 3 / 4, "It moved in %d rounds of %d", moved, ROUNDS);
+
+	end_process(hog);
+	finish_guest(&t);
+}
+
 static void *run_relay(void *t)
 {
 	while (await_ring())
@@ -196,8 +223,8 @@ static void test_server_near_its_limit_is_slowed_evenly(void)
 	s64 cost_ns;
 	long stopped;
 
+	answer_work = 200;
 	start_guest(&t, guest_halts, run_vcpu);
-	write_guest_global(t.vm, answer_work, 200);
 	sched_setaffinity(0, sizeof(first), &first);
 	prctl(PR_SET_TIMERSLACK, 1);
 	cost_ns = -cpu_time_ns(t.threads[0]);
@@ -225,6 +252,7 @@ static const struct slice_case cases[] = {
 	{ "halting_vcpu_is_not_preempted", test_halting_vcpu_is_not_preempted },
 	{ "io_thread_runs_at_once", test_io_thread_runs_at_once },
 	{ "io_thread_leaves_a_vcpus_cpu", test_io_thread_leaves_a_vcpus_cpu },
+	{ "woken_thread_takes_an_idle_cpu", test_woken_thread_takes_an_idle_cpu },
 	{ "neighbours_turn_gives_way", test_neighbours_turn_gives_way },
 	{ "host_task_wakes_on_time", test_host_task_wakes_on_time },
 	{ "server_near_its_limit_is_slowed_evenly", test_server_near_its_limit_is_slowed_evenly },
