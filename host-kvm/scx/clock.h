@@ -71,6 +71,9 @@ __apart int leave_clock(struct thread *t, u64 now)
 	t->left_behind = c->clock.weight;
 	bpf_spin_unlock(&c->lock);
 
+	/* A VM's threads keep it, or they could shed each other's debts. */
+	if (!t->vm)
+		lead = share_own_lead(lead, t->lead, t->used - t->joined_at);
 	t->lead = lead > most ? most : lead < -most ? -most : lead;
 	t->left_at = now;
 	t->cpu = NO_CPU;
@@ -109,6 +112,7 @@ __apart int join_clock(struct thread *t, u32 cpu, bool lent, u64 now)
 		lead = share_beside_sibling(lead, host.turn_ns);
 	t->seat = (struct seat){ weight, t->weight, t->vm, t->movable };
 	t->cpu = cpu;
+	t->joined_at = t->used;
 
 	bpf_spin_lock(&c->lock);
 	advance(c, now);

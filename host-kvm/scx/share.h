@@ -118,6 +118,18 @@ static inline s64 share_beside_sibling(s64 lead, u32 turn_ns)
 	return lead > least ? lead : least;
 }
 
+/*
+ * The lead that a thread takes away from a clock, which it joined with at most @before
+ * and on which it @ran for so long.  Whoever joins with a credit gives all who are there
+ * a lead, and takes it back on leaving.  One that is there only briefly must not keep it.
+ */
+static inline s64 share_own_lead(s64 lead, s64 before, u64 ran)
+{
+	s64 most = (before > 0 ? before : 0) + (s64)ran + RULE_SWITCH_NS;
+
+	return lead < most ? lead : most;
+}
+
 /* Moves @mean towards a @value that has lasted for @ns.  Both are below 2^43. */
 static inline u64 share_follow(u64 mean, u64 value, u64 ns, u64 memory_ns)
 {

@@ -82,6 +82,19 @@ TEST(Share, ThreadThatIsOwedDoesNotPushItsSiblingOutOfTheTurn) {
   EXPECT_EQ(share_beside_sibling(3 * kMs, 2 * kMs), 3 * kMs);
 }
 
+TEST(Share, BriefRunBesideAnOwedThreadLeavesNoDebt) {
+  const u64 w = SHARE_NORMAL;
+  share_clock clock = {};
+  share_join(&clock, w, 0);
+  const u64 brief = share_run(&clock, share_join(&clock, w, 0), w, 3000);
+  share_join(&clock, w, -8 * kMs);
+  const s64 lead = share_lead(&clock, brief, w);
+  EXPECT_GT(lead, 3 * kMs);
+  EXPECT_EQ(share_own_lead(lead, 0, 3000), 3000 + RULE_SWITCH_NS);
+  EXPECT_EQ(share_own_lead(lead, 0, 5 * kMs), lead);
+  EXPECT_EQ(share_own_lead(lead, 5 * kMs, 0), lead);
+}
+
 TEST(Share, SleepPaysALeadOffAndEarnsNothing) {
   const u64 w = SHARE_NORMAL;
   EXPECT_NEAR(share_after_sleep(kMs, kMs, w, 3 * w), 750'000, 5);
