@@ -90,6 +90,10 @@ absl::Status LintKernel(const Workspace& workspace) {
     }
   }
   RETURN_IF_ERROR(Checkpatch(workspace, work, "our kernel files", files));
+  // In a file a long line is only a remark, but in a mailed patch a warning.
+  files.insert(files.begin(),
+               {"--strict", "--types", "LONG_LINE,LONG_LINE_COMMENT"});
+  RETURN_IF_ERROR(Checkpatch(workspace, work, "their lines' lengths", files));
   // BPF mirrors the kernel's types, lacks its macros, and has a few of its own.
   std::vector<std::string> scheduler = {
       "--ignore",
