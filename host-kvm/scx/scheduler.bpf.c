@@ -389,7 +389,6 @@ void OP(on_tick, struct task_struct *p)
 bool OP(on_yield, struct task_struct *from, struct task_struct *to)
 {
 	struct thread *t = thread_of(from), *target;
-	struct rule_task place = {};
 	struct cpu *c;
 	u64 now;
 
@@ -409,14 +408,14 @@ bool OP(on_yield, struct task_struct *from, struct task_struct *to)
 	if (!c || !c->first.pid || c->wanted || c->first.pid == to->pid ||
 	    share_lead(&c->clock, target->vtime, target->seat.weight) >= host.turn_ns)
 		return false;
-	/* A light thread is about to sleep anyway, and a borrowed run is short. */
-	if (c->first.pid != from->pid && (rule_light(&c->first.rule) || now < c->borrowed_until))
-		return false;
-	/* Its threads would borrow at different times, and never get a turn together. */
-	place.vm = t->vm;
-	look_up_place(&place, turn_at(now));
-	if (place.ahead && c->first.pid != from->pid && (t->policy & SCX_CO_START))
-		return false;
+	if (c->first.pid != from->pid) {
+		/* A light thread is about to sleep anyway, and a borrowed run is short. */
+		if (rule_light(&c->first.rule) || now < c->borrowed_until)
+			return false;
+		/* Its threads would borrow at different times, and never get a turn together. */
+		if ((t->policy & SCX_CO_START) && is_ahead(t->vm, turn_at(now)))
+			return false;
+	}
 
 	c->wanted = to->pid;
 	count(t->vm, SCX_BORROWED_RUNS, 1);

@@ -132,6 +132,13 @@ __apart int look_up_place(struct rule_task *task, u32 turn)
 	return 0;
 }
 
+static __always_inline bool is_ahead(u32 process, u32 turn)
+{
+	struct scx_vm *vm = vm_of(process);
+
+	return vm && (place_of(vm, turn) & PLACE_AHEAD);
+}
+
 /* Says whether @t will be @ahead of its share at the end of this turn. */
 __apart int vote(struct thread *t, u32 turn, bool ahead)
 {
