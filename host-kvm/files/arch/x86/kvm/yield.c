@@ -122,6 +122,7 @@ struct yield_candidate {
  * @switches: its thread's count of preemptions when the search began
  * @accepted: the scheduler will run some target
  * @had_cause: some target is waiting for a CPU
+ * @goes_on: the search has not yet reached the last vCPU
  * @refused: the best target that the scheduler has just refused
  * @found: the length of @best
  * @best: the likeliest targets, the likeliest first
@@ -132,6 +133,7 @@ struct yield {
 	unsigned long switches;
 	bool accepted;
 	bool had_cause;
+	bool goes_on;
 	struct yield_candidate refused;
 	int found;
 	struct yield_candidate best[YIELD_MAX_TARGETS + 1];
@@ -251,6 +253,7 @@ static void find_candidates(struct yield *y, struct kvm_vcpu *named)
 			add_candidate(y, vcpu, rank);
 	}
 	me->arch.slice.next_index = index % nr_vcpus;
+	y->goes_on = index < nr_vcpus;
 }
 
 /* Asks for every likely sibling, or failing that for one guess. */
@@ -317,6 +320,7 @@ void __kvm_yield_exit_done(struct kvm_vcpu *me)
 		return;
 
 	slice->had_cause = y.had_cause;
+	slice->search_goes_on = y.goes_on;
 	if (!y.accepted && y.refused.vcpu && kvm_vcpu_yield_to(y.refused.vcpu) > 0)
 		me->stat.yield_to_fallbacks++;
 }
@@ -342,6 +346,7 @@ bool kvm_arch_vcpu_on_spin(struct kvm_vcpu *vcpu, bool in_kernel)
 {
 	vcpu->stat.pause_exits++;
 	vcpu->arch.slice.had_cause = false;
+	vcpu->arch.slice.search_goes_on = false;
 
 	if (!sched_slice_may_borrow())
 		return false;

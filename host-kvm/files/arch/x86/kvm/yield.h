@@ -43,11 +43,21 @@ static inline bool kvm_yield_had_cause(struct kvm_vcpu *vcpu)
 	return vcpu->arch.slice.had_cause;
 }
 
+/*
+ * Did that spin's search stop short of the VM's last vCPU?  Then the window should not
+ * grow yet.  It would double at each part of a wide VM, and exits would soon cease.
+ */
+static inline bool kvm_yield_search_goes_on(struct kvm_vcpu *vcpu)
+{
+	return vcpu->arch.slice.search_goes_on;
+}
+
 #else
 
 static inline void kvm_yield_exit_done(struct kvm_vcpu *vcpu) { }
 static inline void kvm_yield_run_end(struct kvm_vcpu *vcpu) { }
 static inline bool kvm_yield_had_cause(struct kvm_vcpu *vcpu) { return false; }
+static inline bool kvm_yield_search_goes_on(struct kvm_vcpu *vcpu) { return false; }
 
 static inline bool kvm_yield_hypercall(struct kvm_vcpu *vcpu, unsigned long apic_id, bool waiting)
 {

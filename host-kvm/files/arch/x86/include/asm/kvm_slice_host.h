@@ -19,6 +19,7 @@
  * @wait: KVM_WAIT_*, if this exit is to say that it is waiting
  * @spinning: its last exit was such a one
  * @had_cause: see kvm_yield_had_cause()
+ * @search_goes_on: see kvm_yield_search_goes_on()
  * @holder: it was in a critical section when it was last preempted
  * @granted: the scheduler has given a grant
  * @published: the record may say so
@@ -37,6 +38,7 @@ struct kvm_vcpu_slice {
 	u8 wait;
 	bool spinning;
 	bool had_cause;
+	bool search_goes_on;
 	bool holder;
 	bool granted;
 	bool published;
