@@ -32,6 +32,13 @@ TEST_F(IntelLab, FlagsShapeTheHostAndTheCommandsResultIsOurs) {
   EXPECT_THAT(result.error, HasSubstr("complaint\n"));
 }
 
+TEST_F(IntelLab, CpusShareNoCoreUnlessAsked) {
+  const ProcessResult result =
+      OnIntel({"--cpus", "3", "--memory", "256"},
+              "cat /sys/devices/system/cpu/cpu?/topology/thread_siblings_list");
+  EXPECT_EQ(result.output, "0\n1\n2\n") << result.error;
+}
+
 TEST_F(IntelLab, OnlyChangesToASharedFolderLast) {
   const Path seen = Write("seen", "outside\n");
   const Path share = Write("a share, too/doomed", "").parent_path();
