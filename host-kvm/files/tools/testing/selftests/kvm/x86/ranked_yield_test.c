@@ -195,8 +195,11 @@ static void *run_vcpu_then_hog(void *vcpu)
 
 static void test_vcpu_preempted_in_a_new_vmm_thread(void)
 {
+	cpu_set_t first = nth_cpu(0);
 	struct slice_vm t;
 
+	/* We preempt the spinner, or on Intel its window would outgrow the tick for good. */
+	sched_setaffinity(0, sizeof(first), &first);
 	slice_vm_create(&t, 2, guest_second_exits, false);
 	/* The first thread to run it is gone before anybody yields. */
 	run_vcpu_on(&t, 1, t.vcpus[1]);

@@ -148,14 +148,21 @@ static void *run_with_a_long_slice(void *vcpu)
 static void test_no_grant_far_ahead_of_the_share(void)
 {
 	struct slice_vm t;
+	u64 refused = 0;
 
 	/* Grants alone, since turns would keep it from getting that far. */
 	write_file("/proc/self", "sched_slice", "1");
-	slice_vm_create(&t, 1, guest_polite, true);
-	start_on(&t, 0, run_with_a_long_slice, NULL);
-	start_on(&t, 0, run_with_a_long_slice, t.vcpus[0]);
-	AWAIT(vcpu_get_stat(t.vcpus[0], slice_refused_debt) >= 2);
-	finish(&t);
+
+	/* The two can settle into runs that leave the vCPU level, so each round starts afresh. */
+	for (int round = 0; round < 8 && refused < 2; round++) {
+		slice_vm_create(&t, 1, guest_polite, true);
+		start_on(&t, 0, run_with_a_long_slice, NULL);
+		start_on(&t, 0, run_with_a_long_slice, t.vcpus[0]);
+		usleep(200000);
+		refused += vcpu_get_stat(t.vcpus[0], slice_refused_debt);
+		finish(&t);
+	}
+	TEST_ASSERT(refused >= 2, "Only %llu grants were refused", (unsigned long long)refused);
 }
 
 static void test_no_grant_at_idle_priority(void)

@@ -62,13 +62,14 @@ static void finish_with_doorbell(struct slice_vm *t)
 	close(doorbell);
 }
 
-static int answered_on;
+static int answered_on, io_steps = 1;
 
 static void *run_io_thread(void *unused)
 {
 	while (await_ring()) {
 		WRITE_ONCE(answered_on, sched_getcpu());
-		answer();
+		for (int i = 0; i < io_steps; i++)
+			answer();
 	}
 	return NULL;
 }
@@ -92,6 +93,14 @@ static void test_io_thread_runs_at_once(void)
 	finish_with_doorbell(&t);
 }
 
+static void make_answers_take(s64 ns)
+{
+	s64 start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	answer();
+	answer_work = answer_work * ns / (clock_ns(CLOCK_THREAD_CPUTIME_ID) - start);
+}
+
 /* The third CPU has more load, so neither a wake-up nor the balancer would choose it. */
 static void test_io_thread_leaves_a_vcpus_cpu(void)
 {
@@ -101,6 +110,9 @@ static void test_io_thread_leaves_a_vcpus_cpu(void)
 	int parted = 0;
 	pthread_t io;
 
+	/* Only a thread that is waiting can be moved, so the vCPU wants less and goes first. */
+	make_answers_take(250000);
+	io_steps = 3;
 	CPU_OR(&both, &both, &shared);
 	doorbell = eventfd(0, 0);
 	start_guest(&t, guest_halts, run_vcpu);
@@ -108,7 +120,7 @@ static void test_io_thread_leaves_a_vcpus_cpu(void)
 	sched_setaffinity(0, sizeof(first), &first);
 
 	for (int round = 0; round < 8; round++) {
-		for (int request = 0; request < 6; request++) {
+		for (int request = 0; request < 12; request++) {
 			pthread_setaffinity_np(io, sizeof(both), request ? &both : &shared);
 			interrupt(&t);
 			ring(&t);
