@@ -7,7 +7,10 @@
 #define PVSLICE_SCX_KERNEL_H
 
 #include <stdbool.h>
+/* Only the headers of Linux 6.4 and later have this type, so we always use our own. */
+#define bpf_iter_num uapi_bpf_iter_num
 #include <linux/bpf.h>
+#undef bpf_iter_num
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 #include <bpf/bpf_tracing.h>

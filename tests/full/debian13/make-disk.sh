@@ -44,8 +44,10 @@ build_packages() {
     "$here/../../../" "$builder/root/pvslice"
   # shellcheck disable=SC2016
   inside "$builder" 'cd /root/pvslice
-    rm -rf ../debs && mkdir ../debs
-    ./dev deb && cp build/pvslice_*.deb ../debs
+    rm -rf ../debs
+    mkdir ../debs
+    ./dev deb
+    cp build/pvslice_*.deb ../debs
     apt-get update -qq
     grep -h "^[a-z]" packaging/{lab,deploy}-packages.txt | xargs apt-get install -qq
     cp "$(build/bin/pvslice build qemu-11.1-deb)" ../debs
