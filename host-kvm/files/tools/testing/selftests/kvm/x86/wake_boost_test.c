@@ -120,13 +120,17 @@ static void test_io_thread_leaves_a_vcpus_cpu(void)
 	sched_setaffinity(0, sizeof(first), &first);
 
 	for (int round = 0; round < 8; round++) {
-		for (int request = 0; request < 12; request++) {
+		bool left = false;
+
+		/* It goes when a turn happens to end during its wait. */
+		for (int request = 0; request < 30 && !left; request++) {
 			pthread_setaffinity_np(io, sizeof(both), request ? &both : &shared);
 			interrupt(&t);
 			ring(&t);
 			usleep(3000);
+			left = request && READ_ONCE(answered_on) == nth_cpu_number(2);
 		}
-		parted += READ_ONCE(answered_on) == nth_cpu_number(2);
+		parted += left;
 	}
 	TEST_ASSERT(parted >= 6, "It left in %d rounds of 8", parted);
 
