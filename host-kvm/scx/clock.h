@@ -142,8 +142,8 @@ __apart int set_runnable(struct thread *t, bool runnable, u64 now)
 	ns = now > t->wants_at ? now - t->wants_at : 0;
 	t->wants = share_follow(t->wants, t->runnable ? SHARE_FINE : 0, ns, t->memory);
 	if (ns) {
-		t->use = share_follow(t->use, t->spent * RULE_ONE / ns * (SHARE_FINE / RULE_ONE), ns,
-				      t->memory);
+		t->use = share_follow(t->use, t->spent * RULE_ONE / ns * (SHARE_FINE / RULE_ONE),
+				      ns, t->memory);
 		t->spent = 0;
 	}
 	t->memory = t->memory + ns < most ? t->memory + ns : most;
@@ -201,9 +201,11 @@ __apart int start_clock(struct thread *t, u64 now)
 	if (contested && t->vm) {
 		pay_until(t, now + left, turn);
 		vote(t, turn, rule_ends_ahead(&task, true,
-					      share_of(t->seat.weight, c->clock.weight - t->seat.weight),
+					      share_of(t->seat.weight,
+						       c->clock.weight - t->seat.weight),
 					      left, host.turn_ns));
-		if (t->vcpu && (t->policy & SCX_CO_START) && t->ran_in != turn && t->woke_in != turn)
+		if (t->vcpu && (t->policy & SCX_CO_START) && t->ran_in != turn &&
+		    t->woke_in != turn)
 			count_co_start(t, turn);
 	}
 	t->ran_in = turn;

@@ -66,7 +66,8 @@ static __always_inline bool preempts(struct cpu *c, struct candidate *waker, u64
 {
 	if (c->first.idle && !waker->idle)
 		return true;
-	if (!rule_admits(&waker->rule, host.turn_ns) || (now < c->borrowed_until && !rule_light(&waker->rule)))
+	if (!rule_admits(&waker->rule, host.turn_ns) ||
+	    (now < c->borrowed_until && !rule_light(&waker->rule)))
 		return false;
 
 	look_up_place(&waker->rule, turn_at(now));

@@ -90,10 +90,6 @@ absl::Status LintKernel(const Workspace& workspace) {
     }
   }
   RETURN_IF_ERROR(Checkpatch(workspace, work, "our kernel files", files));
-  // In a file a long line is only a remark, but in a mailed patch a warning.
-  files.insert(files.begin(),
-               {"--strict", "--types", "LONG_LINE,LONG_LINE_COMMENT"});
-  RETURN_IF_ERROR(Checkpatch(workspace, work, "their lines' lengths", files));
   // BPF mirrors the kernel's types, lacks its macros, and has a few of its own.
   std::vector<std::string> scheduler = {
       "--ignore",
@@ -103,10 +99,16 @@ absl::Status LintKernel(const Workspace& workspace) {
       "--file"};
   const Path folder = workspace.data / "host-kvm/scx";
   ASSIGN_OR_RETURN(const std::vector<std::string> sources, ListTree(folder));
-  for (const std::string& source : sources)
+  for (const std::string& source : sources) {
     scheduler.push_back(folder / source);
+    files.push_back(folder / source);
+  }
   RETURN_IF_ERROR(
       Checkpatch(workspace, work, "our sched_ext scheduler", scheduler));
+  // In a file a long line is only a remark, but in a mailed patch a warning.
+  files.insert(files.begin(),
+               {"--strict", "--types", "LONG_LINE,LONG_LINE_COMMENT"});
+  RETURN_IF_ERROR(Checkpatch(workspace, work, "the lengths of lines", files));
   return CheckObjects(workspace, work, names);
 }
 

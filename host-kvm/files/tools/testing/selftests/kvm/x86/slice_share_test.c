@@ -31,30 +31,28 @@ static void turn_off(pid_t process)
 	write_file(folder, "sched_slice", "0");
 }
 
-/* What the first party gets of its CPUs with the rule, and then in @stock without it. */
-static double first_gets(const struct party *parties, double *stock)
+/* What the first party gets of its CPUs, with the rule or without it. */
+static double first_gets(const struct party *parties, bool ruled)
 {
-	int n, cpus = strlen(parties[0].cpus);
 	pid_t started[MAX_PARTIES];
-	double ruled;
+	double got;
+	int n;
 
-	for (n = 0; n < MAX_PARTIES && parties[n].cpus; n++)
+	for (n = 0; n < MAX_PARTIES && parties[n].cpus; n++) {
 		started[n] = start_party(n, parties[n]);
-	ruled = percent_of(started[0], cpus);
-
-	for (int i = 0; stock && i < n; i++)
-		turn_off(started[i]);
-	if (stock)
-		*stock = percent_of(started[0], cpus);
+		if (!ruled)
+			turn_off(started[n]);
+	}
+	got = percent_of(started[0], strlen(parties[0].cpus));
 	end_parties(started, n);
-	return ruled;
+	return got;
 }
 
 #define PARTIES(...)	((struct party[MAX_PARTIES]) { __VA_ARGS__ })
 
 static void expect_stock_share(const struct party *parties)
 {
-	double stock, ruled = first_gets(parties, &stock);
+	double ruled = first_gets(parties, true), stock = first_gets(parties, false);
 
 	TEST_ASSERT(ruled > stock - 2 && ruled < stock + 2,
 		    "It got %.1f%% of its CPUs, and %.1f%% without the rule", ruled, stock);
@@ -80,7 +78,7 @@ static void test_overlapping_vms_keep_their_shares(void)
 /* It would not get back on another CPU what it lost on this one. */
 static void test_idle_vcpus_take_nothing_from_a_narrow_vm(void)
 {
-	double left = first_gets(PARTIES({ "1" }, { "1", .idle = 1, .nap_us = NAP_US }), NULL);
+	double left = first_gets(PARTIES({ "1" }, { "1", .idle = 1, .nap_us = NAP_US }), true);
 
 	TEST_ASSERT(left >= 49, "The neighbour got %.1f%% where its share is 50%%", left);
 }
@@ -88,11 +86,10 @@ static void test_idle_vcpus_take_nothing_from_a_narrow_vm(void)
 /* @vm gets no more if it sleeps now and then than it gets without the rule if it does not. */
 static void expect_nothing_lent(struct party vm, struct party other)
 {
-	double entitled, got;
+	double entitled = first_gets(PARTIES(vm, other), false), got;
 
-	first_gets(PARTIES(vm, other), &entitled);
 	vm.nap_us = NAP_US;
-	got = first_gets(PARTIES(vm, other), NULL);
+	got = first_gets(PARTIES(vm, other), true);
 	TEST_ASSERT(got < entitled + 2, "It got %.1f%% where its share is %.1f%%", got, entitled);
 }
 
@@ -104,7 +101,7 @@ static void test_idle_vcpus_take_nothing_from_the_host(void)
 /* The neighbour has all of the CPU that the idle vCPU leaves. */
 static void test_idle_vcpus_lend_their_share_within_bounds(void)
 {
-	double got = first_gets(PARTIES({ "1", .idle = 1, .nap_us = NAP_US }, { "12" }), NULL);
+	double got = first_gets(PARTIES({ "1", .idle = 1, .nap_us = NAP_US }, { "12" }), true);
 
 	TEST_ASSERT(got > 60 && got < 82, "The working vCPU got %.1f%% of its CPU", got);
 }
