@@ -41,7 +41,7 @@ static __always_inline u64 crowding(u32 cpu, const struct thread *t)
 
 	if (!c || !c->online || is_taken(cpu))
 		return ~0ULL >> 1;
-	return ((u64)kin_on(c, t) << 48) + c->own_weight;
+	return share_crowding(c->own_weight, kin_on(c, t), t->weight, t->vcpu);
 }
 
 /* The CPU for @p when none is idle.  It stays where its cache is unless it gains much. */

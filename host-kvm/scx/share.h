@@ -183,4 +183,15 @@ static inline u64 share_close_period(u64 before, u64 debt, u64 period, u64 burst
 	return debt > before + burst + period / 16 && debt < low ? low : debt;
 }
 
+/*
+ * What it costs a thread of @weight to wait for a CPU that has @load, and @kin threads of
+ * its own VM.  A vCPU must run while its siblings do, so it avoids them at any price.  An
+ * I/O thread counts each as three equals.  It would be refused beside a heavier stranger,
+ * and wait there while its vCPUs polled for its work.
+ */
+static inline u64 share_crowding(u64 load, u32 kin, u64 weight, bool vcpu)
+{
+	return load + kin * (vcpu ? 1ULL << 48 : 2 * weight);
+}
+
 #endif /* PVSLICE_SCX_SHARE_H */

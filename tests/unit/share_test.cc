@@ -116,6 +116,19 @@ TEST(Share, BusyMembersSplitTheirCgroupsWeight) {
             5000U);
 }
 
+TEST(Share, OnlyAnIoThreadPrefersASiblingToAMuchHeavierStranger) {
+  EXPECT_TRUE(rc::check([] {
+    const u64 weight = Any<u64>(1, u64{100} * SHARE_NORMAL);
+    const auto prefers_sibling = [&](u64 stranger, bool vcpu) {
+      return share_crowding(weight, 1, weight, vcpu) <
+             share_crowding(stranger, 0, weight, vcpu);
+    };
+    RC_ASSERT(prefers_sibling(10 * weight, false));
+    RC_ASSERT(!prefers_sibling(2 * weight, false));
+    RC_ASSERT(!prefers_sibling(10'000 * weight, true));
+  }));
+}
+
 TEST(Share, BucketRefillsAtItsLimit) {
   EXPECT_TRUE(rc::check([] {
     // The kernel allows periods of up to a second, and any number of CPUs.
