@@ -516,7 +516,9 @@ static void test_stacked_vcpus_are_parted(void)
 	for (i = 2; i < 4; i++)
 		end_process(stacked[i]);
 	TEST_ASSERT(parted >= 6, "The vCPUs were parted in %d rounds of 8", parted);
-	TEST_ASSERT(vcpu_get_stat(t.vcpus[1], spread_moves), "No move was counted");
+	/* The end of a turn moves whichever is waiting. */
+	TEST_ASSERT(vcpu_get_stat(t.vcpus[0], spread_moves) +
+		    vcpu_get_stat(t.vcpus[1], spread_moves), "No move was counted");
 	finish(&t);
 }
 
