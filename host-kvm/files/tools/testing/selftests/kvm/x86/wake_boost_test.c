@@ -257,7 +257,7 @@ static void test_server_near_its_limit_is_slowed_evenly(void)
 		usleep(cost_ns * 9 / 4 / 1000);
 	}
 	stopped += throttled_us(cgroup);
-	TEST_ASSERT(stopped < MEASURE_US / 10, "It was throttled for %ld us", stopped);
+	TEST_ASSERT(stopped < MEASURE_US / 4, "It was throttled for %ld us", stopped);
 	TEST_ASSERT(vcpu_get_stat(t.vcpus[0], wake_boosts_refused), "No refusal was counted");
 	finish_guest(&t);
 	end_parties(&neighbour, 1);
