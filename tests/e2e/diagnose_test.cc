@@ -5,6 +5,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <iostream>
+
 #include "base/affinity.h"
 #include "experiment/fleet.h"
 #include "support/in_lab.h"
@@ -21,6 +23,7 @@ std::vector<std::string> Findings() {
       RunTool({"check", "--json", "--interval", "0.2"});
   EXPECT_EQ(result.exit_status, 0) << result.error;
   const Json report = Json::parse(result.output);
+  std::cout << report.at("findings") << "\n";  // To explain a failure.
   std::vector<std::string> checks;
   for (const Json& finding : report.at("findings"))
     checks.push_back(finding.at("check"));
@@ -38,10 +41,13 @@ TEST_F(Diagnosis, EachCauseIsNamedAndAHealthyHostIsNot) {
   MOVE_TO_LAB("--cpus", "2");
   ASSERT_OK_AND_ASSIGN(const Cgroup parent, Cgroup::CreateRoot());
   Fleet fleet(PlainGuestFiles(), &parent, {0, 1}, scratch(), absl::Seconds(30));
-  ASSERT_OK_AND_ASSIGN(
-      const std::vector<Guest*> guests,
-      fleet.Provide({{.cpus = 2, .memory_mib = 128, .pv_slice = true},
-                     {.seat = 1, .cpus = 2, .memory_mib = 128}}));
+  const std::vector<GuestKind> both = {
+      {.cpus = 2, .memory_mib = 128, .pv_slice = true},
+      {.seat = 1, .cpus = 2, .memory_mib = 128}};
+  ASSERT_OK_AND_ASSIGN(const std::vector<Guest*> guests, fleet.Provide(both));
+  // The first fills both CPUs, so it could hold up even an idle neighbour.
+  // This pauses the neighbour until the test needs it.
+  ASSERT_OK(fleet.Provide({both[0]}));
   ASSERT_OK(KeepBusy(*guests[0], "locks"));
   EXPECT_THAT(Findings(), testing::IsEmpty());
 
@@ -68,6 +74,7 @@ TEST_F(Diagnosis, EachCauseIsNamedAndAHealthyHostIsNot) {
   ASSERT_TRUE(SetAffinity(0, {0, 1}));
   ASSERT_OK(guests[0]->vm->PlaceVcpus({0, 1}, false));
 
+  ASSERT_OK(fleet.Provide(both));
   ASSERT_OK(KeepBusy(*guests[1], "busy"));
   EXPECT_THAT(Findings(), testing::ElementsAre("crowded-cpuset"));
   const std::string metrics = RunTool({"top", "--prometheus"}).output;
