@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 #include "base/tree.h"
+#include "build/debian_kernel.h"
 #include "build/queue_git.h"
 #include "build/source.h"
 #include "support/testing.h"
@@ -340,6 +341,21 @@ std::string AptUris(const std::vector<std::string>& repositories) {
                     "/main/binary-amd64/Packages.xz' x 0\n");
   }
   return uris;
+}
+
+// Packages of different sources reach the archive on different days.
+TEST(DebianKernel, ImageAndModulesComeFromOneSource) {
+  const Workspace workspace = Workspace::FromEnvironment().value().With(
+      {"7.3", Flavour::Kind::kDebian});
+  ASSERT_OK_AND_ASSIGN(const KernelPackages kernel,
+                       DebianKernelPackages(workspace));
+  std::vector<std::string> sources;
+  for (const DebianPackage& package : kernel.packages) {
+    ASSERT_OK_AND_ASSIGN(const Path deb, Download(workspace, package));
+    sources.push_back(
+        OutputOf({.argv = {"dpkg-deb", "--field", deb, "Source"}}).value());
+  }
+  EXPECT_THAT(sources, testing::ElementsAre("linux\n", "linux\n"));
 }
 
 TEST(Mirror, EveryRepositoryThatMayBeTheArchiveIsKept) {

@@ -7,7 +7,6 @@
 #include "absl/strings/str_split.h"
 #include "base/status.h"
 #include "base/tree.h"
-#include "build/debian.h"
 
 namespace pvslice {
 namespace {
@@ -23,29 +22,6 @@ Words ModulesFor(KernelRole role) {
     return {"virtio_pci", "virtio_mmio", "virtio_console", "virtio_net"};
   return {"virtio_pci", "virtio_console", "9pnet_virtio", "9p", "overlay",
           "tun",        "vhost_net"};
-}
-
-struct KernelPackages {
-  std::string release;  // As in `uname -r`.
-  std::vector<DebianPackage> packages;
-};
-
-absl::StatusOr<KernelPackages> PackagesOf(const Workspace& workspace) {
-  const std::string& series = workspace.flavour.series;
-  const std::string suite = series == "6.1"    ? "bookworm"
-                            : series == "6.12" ? "trixie"
-                                               : "trixie-backports";
-  // From 7.0 on, the image and its modules are two packages, and the archive
-  // drops the second one first.
-  const bool split = !series.starts_with("6.");
-  const std::string prefix = split ? "linux-modules-" : "linux-image-";
-  ASSIGN_OR_RETURN(const std::string newest,
-                   NewestPackage(workspace, suite, prefix + series + ".",
-                                 R"([0-9]+(-[0-9]+|\+deb[0-9.+]+)-amd64)"));
-  KernelPackages kernel = {newest.substr(prefix.size()), {{newest, suite}}};
-  if (split)
-    kernel.packages.push_back({"linux-binary-" + kernel.release, suite});
-  return kernel;
 }
 
 // The files that `modules` need, each once, in the order of loading.
@@ -105,7 +81,7 @@ absl::Status LayOutKernel(const Path& root, const std::string& release,
   ASSIGN_OR_RETURN(const std::vector<Path> kvm,
                    FilesOfModules(root, release, {"kvm-amd", "kvm-intel"}));
   for (const Path& file : kvm) RETURN_IF_ERROR(CopyModule(file, out, ""));
-  const Path image = root / "lib/modules" / release / "vmlinuz";
+  const Path image = root / "lib/modules" / release / "vmlinuz.unsigned";
   return CopyFile(
       Exists(image) ? image : root / "boot" / ("vmlinuz-" + release),
       out / "bzImage");
@@ -113,8 +89,30 @@ absl::Status LayOutKernel(const Path& root, const std::string& release,
 
 }  // namespace
 
+absl::StatusOr<KernelPackages> DebianKernelPackages(
+    const Workspace& workspace) {
+  const std::string& series = workspace.flavour.series;
+  const std::string suite = series == "6.1"    ? "bookworm"
+                            : series == "6.12" ? "trixie"
+                                               : "trixie-backports";
+  // From 7.0 on, the image and its modules are two packages. The unsigned image
+  // enters and leaves the archive with the modules; the signed one is days
+  // late.
+  const bool split = !series.starts_with("6.");
+  const std::string prefix = split ? "linux-modules-" : "linux-image-";
+  ASSIGN_OR_RETURN(const std::string newest,
+                   NewestPackage(workspace, suite, prefix + series + ".",
+                                 R"([0-9]+(-[0-9]+|\+deb[0-9.+]+)-amd64)"));
+  KernelPackages kernel = {newest.substr(prefix.size()), {{newest, suite}}};
+  if (split)
+    kernel.packages.push_back(
+        {"linux-binary-unsigned-" + kernel.release, suite});
+  return kernel;
+}
+
 absl::StatusOr<Path> UnpackDebianKernel(const Workspace& workspace) {
-  ASSIGN_OR_RETURN(const KernelPackages kernel, PackagesOf(workspace));
+  ASSIGN_OR_RETURN(const KernelPackages kernel,
+                   DebianKernelPackages(workspace));
   Digest inputs;
   inputs.Add(kernel.release);
   for (const KernelRole role : {KernelRole::kGuest, KernelRole::kLabHost})

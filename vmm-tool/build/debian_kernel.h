@@ -5,13 +5,22 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
+#include "build/debian.h"
 #include "build/workspace.h"
 
 namespace pvslice {
 
-// The newest of the workspace's series, laid out as BuildKernel() lays out
-// ours.
+struct KernelPackages {
+  std::string release;  // As in `uname -r`.
+  std::vector<DebianPackage> packages;
+};
+
+// The newest kernel of the workspace's series.
+absl::StatusOr<KernelPackages> DebianKernelPackages(const Workspace& workspace);
+
+// That kernel, laid out as BuildKernel() lays out ours.
 absl::StatusOr<Path> UnpackDebianKernel(const Workspace& workspace);
 
 // For Recipe::files: the drivers that the agent has to load, in the order of
