@@ -2,6 +2,10 @@
 /*
  * Borrowed runs: a task that another is waiting for runs briefly, whatever the
  * order says, if its lead is less than a turn.  Included by slice.c.
+ *
+ * A waiter that gives its own CPU away can give only the claim that it has.  Two
+ * that share a CPU would otherwise hand it to and fro, and spend their share while
+ * the rest of their VM waits for its turn.
  */
 #include <linux/sched/slice_borrow.h>
 
@@ -10,11 +14,13 @@
  * @task: who is waited for, or NULL; it is queued on this CPU
  * @ns: the length of its run
  * @ends: when that is over, or zero until it has begun
+ * @claim: until when it may pass another VM; zero until a run for another CPU has begun
  */
 struct borrow_rq {
 	struct task_struct	*task;
 	u64			ns;
 	ktime_t			ends;
+	ktime_t			claim;
 };
 
 static DEFINE_PER_CPU(struct borrow_rq, borrow_rqs);
@@ -45,11 +51,22 @@ static bool borrow_affordable(struct rq *rq, struct task_struct *p)
 	return slice_lead(rq, p) <= slice_look(rq)->ns;
 }
 
+/* The claim of @p's VM, while it has the CPU without borrowing it. */
+static ktime_t borrow_own_claim(struct rq *rq, struct task_struct *p)
+{
+	const struct slice_turn *turn = slice_look(rq);
+	ktime_t claim = turn->now + SCHED_SLICE_MAX_BORROW_NS;
+
+	return slice_policy(p) & SCHED_SLICE_CO_START ? min(claim, turn->ends) : claim;
+}
+
 /* Returns the task to run, where @next would run without any request. */
 static struct task_struct *slice_borrow_pick(struct rq *rq, struct task_struct *next)
 {
 	struct borrow_rq *borrow = borrow_rq_of(rq);
 	struct task_struct *p = borrow->task;
+	ktime_t now;
+	u64 ran;
 
 	if (likely(!p))
 		return next;
@@ -60,15 +77,27 @@ static struct task_struct *slice_borrow_pick(struct rq *rq, struct task_struct *
 		return next;
 	}
 
-	/* Another's wake-up is answered first, if that takes no longer than the run would. */
-	if (!same_thread_group(p, next)) {
-		u64 ran = slice_awake(next);
-
-		if (ran < borrow->ns) {
-			slice_pick_by(rq, ktime_get() + borrow->ns - ran);
-			return next;
-		}
+	if (same_thread_group(p, next)) {
+		if (borrow->claim)
+			borrow->claim = max(borrow->claim, borrow_own_claim(rq, p));
+		return p;
 	}
+
+	now = ktime_get();
+	if (borrow->claim && now >= borrow->claim) {
+		slice_borrow_end(rq);
+		return next;
+	}
+
+	/* Another's wake-up is answered first, if that takes no longer than the run would. */
+	ran = slice_awake(next);
+	if (ran < borrow->ns) {
+		slice_pick_by(rq, now + borrow->ns - ran);
+		return next;
+	}
+
+	if (borrow->claim)
+		slice_pick_by(rq, borrow->claim);
 	return p;
 }
 
@@ -88,7 +117,10 @@ static bool slice_borrow_switch(struct rq *rq, struct task_struct *next)
 	}
 
 	if (begins) {
-		borrow->ends = ktime_get() + slice_bias_ns(borrow->ns);
+		ktime_t now = ktime_get();
+
+		borrow->ends = now + slice_bias_ns(borrow->ns);
+		borrow->claim = borrow->claim ?: now + SCHED_SLICE_MAX_BORROW_NS;
 		slice_event(next, SCHED_SLICE_BORROWED);
 	}
 	slice_pick_by(rq, borrow->ends);
@@ -117,6 +149,7 @@ static enum sched_slice_borrow borrow_queued(struct task_struct *p, u64 ns, unsi
 	struct rq *rq = locked.rq;
 	struct borrow_rq *borrow = borrow_rq_of(rq);
 	bool local = task_current(rq, current), affordable;
+	ktime_t claim = 0;
 
 	if (!task_is_runnable(p) || task_on_cpu(rq, p) || slice_donor(rq) == p)
 		return SCHED_BORROW_NEEDLESS;
@@ -136,15 +169,19 @@ static enum sched_slice_borrow borrow_queued(struct task_struct *p, u64 ns, unsi
 		return SCHED_BORROW_REFUSED;
 
 	/* A waiter's own borrowed run is of no further use to it. */
-	if (borrow->task == current)
+	if (borrow->task == current) {
+		claim = borrow->claim;
 		slice_borrow_end(rq);
+	} else if (local) {
+		claim = borrow_own_claim(rq, p);
+	}
 	if (borrow->task && borrow->task != p)
 		return SCHED_BORROW_DEFERRED;
 
 	/* The other vCPU cannot go on until this one stops, and may owe an answer too. */
 	if ((flags & SCHED_BORROW_ANSWER) && borrow_is_stacked(rq, p))
 		ns = SCHED_SLICE_ANSWER_NS;
-	*borrow = (struct borrow_rq){ .task = p, .ns = ns };
+	*borrow = (struct borrow_rq){ .task = p, .ns = ns, .claim = claim };
 
 	/* Preempted on its way to sleep, the caller would stay runnable. */
 	if (local && (flags & SCHED_BORROW_SLEEPING))
