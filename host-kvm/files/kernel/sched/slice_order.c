@@ -24,11 +24,6 @@ struct slice_line {
 /* Used under the rq lock of the CPU that picks; it is too large for the stack. */
 static DEFINE_PER_CPU(struct slice_line, slice_lines);
 
-static u64 slice_awake(struct task_struct *p)
-{
-	return p->se.sum_exec_runtime - READ_ONCE(p->slice.woke_at);
-}
-
 /* kvm.wake_boost lets a task pass others when it wakes, and kvm.co_start in later turns. */
 static bool slice_barred(struct rq *rq, struct task_struct *p)
 {
@@ -73,6 +68,15 @@ static bool slice_held(struct rq *rq, struct task_struct *p)
 	return until > turn->now || slice_out_of_quota(p);
 }
 
+/* PELT guesses up to a half for a new task, which would then wait behind lighter VMs. */
+static u32 slice_wants(struct task_struct *p, u32 turn_ns)
+{
+	u32 wants = READ_ONCE(p->se.avg.runnable_avg) * RULE_ONE / SCHED_CAPACITY_SCALE;
+	u64 ran = p->se.sum_exec_runtime, memory = (u64)turn_ns * RULE_MEMORY;
+
+	return ran < memory ? min_t(u32, wants, div64_u64(ran * RULE_ONE, memory)) : wants;
+}
+
 static struct rule_task slice_describe(struct rq *rq, struct task_struct *p)
 {
 	struct sched_slice_group *group = slice_group(p);
@@ -82,7 +86,7 @@ static struct rule_task slice_describe(struct rq *rq, struct task_struct *p)
 		.lead = slice_lead(rq, p),
 		.awake = slice_awake(p),
 		.width = 1,
-		.wants = READ_ONCE(p->se.avg.runnable_avg) * RULE_ONE / SCHED_CAPACITY_SCALE,
+		.wants = slice_wants(p, sr->turn.ns),
 		.admitted = p->slice.admitted_in == turn,
 		.barred = slice_barred(rq, p),
 		.near_limit = slice_near_limit(rq, p),

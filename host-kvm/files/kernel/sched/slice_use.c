@@ -175,7 +175,13 @@ static ktime_t slice_limited_until(struct task_struct *p, bool whole) { return 0
 
 #endif /* CONFIG_CFS_BANDWIDTH */
 
+static u64 slice_awake(struct task_struct *p)
+{
+	return p->se.sum_exec_runtime - READ_ONCE(p->slice.woke_at);
+}
+
+/* The pace keeps room for batches, which a task that does not sleep has no use for. */
 static ktime_t slice_paced_until(struct task_struct *p)
 {
-	return slice_limited_until(p, false);
+	return slice_limited_until(p, slice_awake(p) >= sysctl_sched_base_slice);
 }

@@ -5,7 +5,7 @@
  */
 #include "slice_party.h"
 
-static u64 arrivals[3];
+static u64 arrivals[4];
 
 static void guest_meets(int id, int nr_vcpus, bool pauses)
 {
@@ -131,6 +131,76 @@ static void test_borrowing_leaves_room_for_common_turns(void)
 	end_parties(&neighbour, 1);
 }
 
+/* Of four vCPUs that meet, starts a pair on the second CPU, and perhaps one on the third. */
+static void start_pairs(struct slice_vm *t, int pairs, bool pauses)
+{
+	slice_vm_create(t, 4, guest_meets, false);
+	for (int i = 0; i < 2 * pairs; i++) {
+		vcpu_args_set(t->vcpus[i], 3, i, 4, pauses);
+		run_vcpu(t->vcpus[i]);
+	}
+	for (int i = 0; i < 2 * pairs; i++)
+		start_on(t, 1 + i / 2, run_vcpu, t->vcpus[i]);
+}
+
+/* Computes for a while, and ends with the length of its mean wait, in tenths of a ms. */
+static void report_mean_wait(void)
+{
+	s64 then = clock_ns(CLOCK_MONOTONIC), end = then + MEASURE_US * 1000LL, waited = 0;
+	int waits = 0;
+
+	for (s64 now; then < end; then = now) {
+		guest_work(5000);
+		now = clock_ns(CLOCK_MONOTONIC);
+		if (now - then > 500000) {
+			waited += now - then;
+			waits++;
+		}
+	}
+	_exit(min_t(s64, waited / (waits ?: 1) / 100000, 255));
+}
+
+static int neighbours_mean_wait(bool pauses)
+{
+	struct slice_vm t;
+	int status;
+
+	start_pairs(&t, 1, pauses);
+	waitpid(fork_on(1, report_mean_wait), &status, 0);
+	finish(&t);
+	return WEXITSTATUS(status);
+}
+
+/* The other pair never comes, so with PAUSE exits these two ask for each other without end. */
+static void test_stacked_spinners_keep_to_their_turns(void)
+{
+	int in_turn = neighbours_mean_wait(false), asking = neighbours_mean_wait(true);
+
+	TEST_ASSERT(in_turn && asking < 1.5 * in_turn,
+		    "A neighbour waited for %d00 us at a time, and %d00 us without PAUSE exits",
+		    asking, in_turn);
+}
+
+/* Upstream's yield_to() forfeits a slice, so it would get no more than its pace. */
+static void test_spinners_get_all_of_their_limit(void)
+{
+	pid_t neighbour = start_party(0, (struct party){ "1212" });
+	const char *cgroup = join_party(1, 0, false);
+	struct slice_vm t;
+	double used;
+
+	start_pairs(&t, 2, true);
+	write_file(cgroup, "cpu.max", "14000 20000");
+	usleep(SETTLE_US);
+	used = -clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+	usleep(MEASURE_US);
+	used = (used + clock_ns(CLOCK_PROCESS_CPUTIME_ID)) / (0.7 * MEASURE_US * 1000);
+
+	TEST_ASSERT(used > 0.9, "They got %.0f%% of their limit", 100 * used);
+	finish(&t);
+	end_parties(&neighbour, 1);
+}
+
 static s64 longest_wait_ns;
 
 static void *watch_own_waits(void *unused)
@@ -174,6 +244,8 @@ static const struct slice_case cases[] = {
 	{ "waiter_keeps_its_slice_for_the_next_turn",
 	  test_waiter_keeps_its_slice_for_the_next_turn },
 	{ "borrowing_leaves_room_for_common_turns", test_borrowing_leaves_room_for_common_turns },
+	{ "stacked_spinners_keep_to_their_turns", test_stacked_spinners_keep_to_their_turns },
+	{ "spinners_get_all_of_their_limit", test_spinners_get_all_of_their_limit },
 	{ "stacked_threads_take_turns", test_stacked_threads_take_turns },
 };
 

@@ -211,6 +211,57 @@ static void test_host_task_wakes_on_time(void)
 	end_parties(vms, ARRAY_SIZE(vms));
 }
 
+static void *work_half_the_time(void *unused)
+{
+	while (!READ_ONCE(stop)) {
+		for (s64 end = now_ns() + 2000000; now_ns() < end;)
+			answer();
+		usleep(2000);
+	}
+	return NULL;
+}
+
+/* Ends with the number of its first three wake-ups on the second CPU that were late. */
+static void count_late_wake_ups(void)
+{
+	cpu_set_t second = nth_cpu(1);
+	int late = 0;
+
+	prctl(PR_SET_TIMERSLACK, 1);
+	usleep(100);
+	sched_setaffinity(0, sizeof(second), &second);
+	for (int i = 0; i < 3; i++) {
+		s64 due = now_ns() + 1500000;
+
+		usleep(1500);
+		late += now_ns() - due > AT_ONCE_NS;
+	}
+	_exit(late);
+}
+
+/* Born on an idle CPU, it is taken to want half of one, which is more than the VM uses. */
+static void test_new_host_task_wakes_on_time(void)
+{
+	cpu_set_t third = nth_cpu(2);
+	int late = 0, status;
+	struct slice_vm t;
+
+	answer_work = 100;
+	slice_vm_create(&t, 3, guest_halts, false);
+	for (int i = 0; i < 3; i++)
+		run_vcpu(t.vcpus[i]);
+	start_on(&t, 1, work_half_the_time, NULL);
+	sched_setaffinity(0, sizeof(third), &third);
+	usleep(SETTLE_US);
+
+	for (int round = 0; round < ROUNDS; round++) {
+		waitpid(fork_on(2, count_late_wake_ups), &status, 0);
+		late += WEXITSTATUS(status);
+	}
+	TEST_ASSERT(late <= 3 * ROUNDS / 10, "%d wake-ups of %d were late", late, 3 * ROUNDS);
+	finish(&t);
+}
+
 static long throttled_us(const char *cgroup)
 {
 	char text[PATH_MAX];
@@ -271,6 +322,7 @@ static const struct slice_case cases[] = {
 	{ "woken_thread_takes_an_idle_cpu", test_woken_thread_takes_an_idle_cpu },
 	{ "neighbours_turn_gives_way", test_neighbours_turn_gives_way },
 	{ "host_task_wakes_on_time", test_host_task_wakes_on_time },
+	{ "new_host_task_wakes_on_time", test_new_host_task_wakes_on_time },
 	{ "server_near_its_limit_is_slowed_evenly", test_server_near_its_limit_is_slowed_evenly },
 };
 
