@@ -108,6 +108,12 @@ static inline u64 slice_cpu_weight(struct task_struct *p)
 	return weight;
 }
 
+/* A cgroup's weight does not depend on its number of tasks. */
+static inline unsigned long slice_undiluted(struct task_struct *p, unsigned long weight, int vcpus)
+{
+	return weight;
+}
+
 #ifdef CONFIG_SCHED_CORE
 /* Every CPU in a core's mask takes part in its picks. */
 #define for_each_core_cpu_wrap(i, rq) \

@@ -54,6 +54,41 @@ static inline u64 slice_cpu_weight(struct task_struct *p)
 	return p->se.h_load.weight;
 }
 
+/*
+ * By default a cgroup has its weight once for each runnable task, divided among the CPUs
+ * by load.  Light threads add more to the load than to that count, above all if they sleep
+ * while still queued, as those do that preempt as they wake.  They would leave a server's
+ * busy thread a fraction of the weight that it has when they are all idle, or all busy.
+ *
+ * Returns @p's @weight without that dilution.  Only the cgroup of its own process counts:
+ * in those above it, a small part of the weight is what the operator has asked for.
+ */
+static inline unsigned long slice_undiluted(struct task_struct *p, unsigned long weight, int vcpus)
+{
+#ifdef CONFIG_FAIR_GROUP_SCHED
+	struct sched_entity *se = parent_entity(&p->se);
+
+	if (static_call_query(calc_group_shares) != calc_concur_shares)
+		return weight;
+
+	for_each_sched_entity(se) {
+		struct task_group *tg = group_cfs_rq(se)->tg;
+		u64 whole, all_busy;
+
+		/* libvirt gives each vCPU a threaded cgroup. */
+		if (tg->css.cgroup && tg->css.cgroup->dom_cgrp != tg->css.cgroup)
+			continue;
+
+		whole = div64_ul((u64)weight * READ_ONCE(tg->shares), se->load.weight);
+		if (whole <= weight)
+			break;
+		all_busy = div_u64((u64)weight * min(vcpus, tg_cpus(tg)), tg_tasks(tg));
+		return max_t(u64, weight, min(whole, all_busy));
+	}
+#endif
+	return weight;
+}
+
 #ifdef CONFIG_SCHED_CORE
 /* How far @p is ahead of @rival, as cfs_prio_less() sees it. */
 static inline s64 slice_core_gap(struct task_struct *p, struct task_struct *rival, bool forced_idle)

@@ -261,8 +261,10 @@ static struct task_struct *slice_order(struct rq *rq, struct task_struct *fair)
 /* Returns the weight that @p competes with, given the one that its cgroups give it. */
 unsigned long __slice_weight(struct task_struct *p, unsigned long weight)
 {
-	bool lends = p->slice.lends && slice_ruled(p);
+	bool ruled = slice_ruled(p);
 
-	p->slice.lent_weight = lends ? (RULE_LENT_WEIGHT - 1) * weight : 0;
+	if (ruled)
+		weight = slice_undiluted(p, weight, READ_ONCE(slice_group(p)->width));
+	p->slice.lent_weight = ruled && p->slice.lends ? (RULE_LENT_WEIGHT - 1) * weight : 0;
 	return weight + p->slice.lent_weight;
 }

@@ -8,19 +8,25 @@
 #define MAX_PARTIES	3
 #define NAP_US		100
 
-/* The percentage of @cpus CPUs that @process gets. */
-static double percent_of(pid_t process, int cpus)
+/* The percentage of @cpus CPUs that is counted on @clock. */
+static double percent_on(clockid_t clock, int cpus)
 {
-	clockid_t clock;
 	s64 start, ran;
 
-	clock_getcpuclockid(process, &clock);
 	usleep(SETTLE_US);
 	start = clock_ns(CLOCK_MONOTONIC);
 	ran = -clock_ns(clock);
 	usleep(MEASURE_US);
 	ran += clock_ns(clock);
 	return 100.0 * ran / cpus / (clock_ns(CLOCK_MONOTONIC) - start);
+}
+
+static double percent_of(pid_t process, int cpus)
+{
+	clockid_t clock;
+
+	clock_getcpuclockid(process, &clock);
+	return percent_on(clock, cpus);
 }
 
 static void turn_off(pid_t process)
@@ -67,6 +73,13 @@ static void test_nested_weights_hold(void)
 {
 	expect_stock_share(PARTIES({ "12", .host = true }, { "12", .nested = true },
 				   { "12", .weight = 1000, .nested = true }));
+}
+
+/* Its heavy sibling, on another CPU, has most of the weight of the cgroup that they share. */
+static void test_nested_weights_hold_across_cpus(void)
+{
+	expect_stock_share(PARTIES({ "1", .idle = 2, .weight = 30, .nested = true },
+				   { "2", .nested = true }, { "1", .host = true }));
 }
 
 /* The wide VM has always had more CPU time than the narrow one. */
@@ -116,6 +129,48 @@ static void test_vcpus_that_never_run_lend_nothing(void)
 	expect_nothing_lent((struct party){ "1", .unused = 3 }, (struct party){ "12" });
 }
 
+static void *work_a_sixth_of_the_time(void *unused)
+{
+	while (!READ_ONCE(stop)) {
+		s64 end = clock_ns(CLOCK_MONOTONIC) + 400000;
+
+		while (clock_ns(CLOCK_MONOTONIC) < end)
+			guest_work(1000);
+		usleep(2000);
+	}
+	return NULL;
+}
+
+/* What a VM's busy thread gets of the second CPU, while light ones use the first and third. */
+static double busy_thread_gets(struct party other)
+{
+	pid_t neighbour = start_party(0, other);
+	struct slice_vm t;
+	clockid_t clock;
+	double got;
+
+	join_party(1, 0, false);
+	slice_vm_create(&t, 3, guest_works_in_steps, false);
+	for (int i = 0; i < 3; i++) {
+		run_vcpu(t.vcpus[i]);
+		start_on(&t, i, i == 1 ? run_hog : work_a_sixth_of_the_time, NULL);
+	}
+	pthread_getcpuclockid(t.threads[1], &clock);
+	got = percent_on(clock, 1);
+	finish(&t);
+	end_parties(&neighbour, 1);
+	return got;
+}
+
+static void test_light_threads_leave_a_busy_one_its_weight(void)
+{
+	double got = busy_thread_gets((struct party){ "012" });
+
+	TEST_ASSERT(got > 48, "The busy thread got %.1f%% where its share is 50%%", got);
+	got = busy_thread_gets((struct party){ "1" });
+	TEST_ASSERT(got < 52, "The busy thread got %.1f%% beside a narrow equal", got);
+}
+
 /* Each child has used nothing yet, and leaves without giving its lead back. */
 static void fork_without_end(void)
 {
@@ -148,6 +203,7 @@ static void test_short_lived_tasks_starve_no_vcpu(void)
 static const struct slice_case cases[] = {
 	{ "weights_hold", test_weights_hold },
 	{ "nested_weights_hold", test_nested_weights_hold },
+	{ "nested_weights_hold_across_cpus", test_nested_weights_hold_across_cpus },
 	{ "overlapping_vms_keep_their_shares", test_overlapping_vms_keep_their_shares },
 	{ "idle_vcpus_take_nothing_from_a_narrow_vm",
 	  test_idle_vcpus_take_nothing_from_a_narrow_vm },
@@ -156,6 +212,8 @@ static const struct slice_case cases[] = {
 	  test_idle_vcpus_lend_their_share_within_bounds },
 	{ "vcpu_that_never_sleeps_is_lent_nothing", test_vcpu_that_never_sleeps_is_lent_nothing },
 	{ "vcpus_that_never_run_lend_nothing", test_vcpus_that_never_run_lend_nothing },
+	{ "light_threads_leave_a_busy_one_its_weight",
+	  test_light_threads_leave_a_busy_one_its_weight },
 	{ "short_lived_tasks_starve_no_vcpu", test_short_lived_tasks_starve_no_vcpu },
 };
 
