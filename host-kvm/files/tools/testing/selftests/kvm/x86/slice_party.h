@@ -102,6 +102,7 @@ static inline void become_party(const struct party *party)
 /* Returns once the party is running.  It ends with the case, if not before. */
 static inline pid_t start_party(int nth, struct party party)
 {
+	cpu_set_t first = nth_cpu(party.cpus[0] - '0');
 	int ready[2];
 	pid_t child;
 	char byte;
@@ -114,6 +115,11 @@ static inline pid_t start_party(int nth, struct party party)
 	TEST_ASSERT(child >= 0, "Cannot fork");
 	if (!child) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		/*
+		 * Load that it left on another CPU would dilute its cgroup's weight until that
+		 * CPU next balances, which among pinned tasks takes hundreds of milliseconds.
+		 */
+		TEST_ASSERT_EQ(sched_setaffinity(0, sizeof(first), &first), 0);
 		WRITE_ONCE(stop, false);
 		join_party(nth, party.weight, party.nested);
 		become_party(&party);
