@@ -54,6 +54,29 @@ static inline u64 slice_cpu_weight(struct task_struct *p)
 	return p->se.h_load.weight;
 }
 
+#ifdef CONFIG_FAIR_GROUP_SCHED
+/*
+ * What a task's @weight becomes if @se, a cgroup above it, weighs @more.  The cgroups
+ * above that one grow in proportion, but none beyond the weight that it has on all CPUs.
+ */
+static inline u64 slice_raised(struct sched_entity *se, u64 weight, u64 more)
+{
+	weight = mul_u64_u64_div_u64(weight, more, se->load.weight);
+
+	for (; se->parent; se = se->parent) {
+		struct cfs_rq *cfs_rq = cfs_rq_of(se);
+		struct task_group *tg = cfs_rq->tg;
+		u64 load = max(cfs_rq->load.weight, se->load.weight), had = se->parent->load.weight;
+		u64 grown = mul_u64_u64_div_u64(had, load + more - se->load.weight, load);
+		u64 whole = (u64)READ_ONCE(tg->shares) * min(tg_tasks(tg), tg_cpus(tg));
+
+		more = min(grown, max(had, whole));
+		weight = mul_u64_u64_div_u64(weight, more, grown);
+	}
+	return weight;
+}
+#endif
+
 /*
  * By default a cgroup has its weight once for each runnable task, divided among the CPUs
  * by load.  Light threads add more to the load than to that count, above all if they sleep
@@ -73,17 +96,15 @@ static inline unsigned long slice_undiluted(struct task_struct *p, unsigned long
 
 	for_each_sched_entity(se) {
 		struct task_group *tg = group_cfs_rq(se)->tg;
-		u64 whole, all_busy;
+		u64 whole = READ_ONCE(tg->shares), had = se->load.weight;
 
 		/* libvirt gives each vCPU a threaded cgroup. */
 		if (tg->css.cgroup && tg->css.cgroup->dom_cgrp != tg->css.cgroup)
 			continue;
 
-		whole = div64_ul((u64)weight * READ_ONCE(tg->shares), se->load.weight);
-		if (whole <= weight)
-			break;
-		all_busy = div_u64((u64)weight * min(vcpus, tg_cpus(tg)), tg_tasks(tg));
-		return max_t(u64, weight, min(whole, all_busy));
+		if (whole > had)
+			whole = min(whole, div_u64(had * min(vcpus, tg_cpus(tg)), tg_tasks(tg)));
+		return whole > had ? max_t(u64, weight, slice_raised(se, weight, whole)) : weight;
 	}
 #endif
 	return weight;

@@ -142,14 +142,14 @@ static void *work_a_sixth_of_the_time(void *unused)
 }
 
 /* What a VM's busy thread gets of the second CPU, while light ones use the first and third. */
-static double busy_thread_gets(struct party other)
+static double busy_thread_gets(struct party other, bool nested)
 {
 	pid_t neighbour = start_party(0, other);
 	struct slice_vm t;
 	clockid_t clock;
 	double got;
 
-	join_party(1, 0, false);
+	join_party(1, 0, nested);
 	slice_vm_create(&t, 3, guest_works_in_steps, false);
 	for (int i = 0; i < 3; i++) {
 		run_vcpu(t.vcpus[i]);
@@ -164,11 +164,19 @@ static double busy_thread_gets(struct party other)
 
 static void test_light_threads_leave_a_busy_one_its_weight(void)
 {
-	double got = busy_thread_gets((struct party){ "012" });
+	double got = busy_thread_gets((struct party){ "012" }, false);
 
 	TEST_ASSERT(got > 48, "The busy thread got %.1f%% where its share is 50%%", got);
-	got = busy_thread_gets((struct party){ "1" });
+	got = busy_thread_gets((struct party){ "1" }, false);
 	TEST_ASSERT(got < 52, "The busy thread got %.1f%% beside a narrow equal", got);
+}
+
+/* The VM is alone in a cgroup that has the same weight as its neighbour. */
+static void test_busy_thread_gets_no_more_than_its_parent_cgroup(void)
+{
+	double got = busy_thread_gets((struct party){ "1", .host = true }, true);
+
+	TEST_ASSERT(got < 52, "The busy thread got %.1f%% where its share is 50%%", got);
 }
 
 /* Each child has used nothing yet, and leaves without giving its lead back. */
@@ -214,6 +222,8 @@ static const struct slice_case cases[] = {
 	{ "vcpus_that_never_run_lend_nothing", test_vcpus_that_never_run_lend_nothing },
 	{ "light_threads_leave_a_busy_one_its_weight",
 	  test_light_threads_leave_a_busy_one_its_weight },
+	{ "busy_thread_gets_no_more_than_its_parent_cgroup",
+	  test_busy_thread_gets_no_more_than_its_parent_cgroup },
 	{ "short_lived_tasks_starve_no_vcpu", test_short_lived_tasks_starve_no_vcpu },
 };
 
