@@ -8,8 +8,10 @@
 
 #include "base/status.h"
 #include "base/tree.h"
+#include "build/kernel.h"
 #include "cli/lab_commands.h"
 #include "cli/lab_flags.h"
+#include "workloads/workload.h"
 
 namespace pvslice {
 namespace {
@@ -32,6 +34,13 @@ absl::StatusOr<int> Lab(const LabFlags& flags) {
   if (Resolved(".") != "/") options.shares.push_back(Resolved("."));
   for (const std::string& share : flags.shares)
     options.shares.push_back(Resolved(share));
+  RETURN_IF_ERROR(options.Validate());
+  // The lab builds nothing, and `pvslice boot` there needs the guest's image.
+  // A second kernel would take too long to build on the chance that it is used.
+  if (!options.kernel) {
+    ASSIGN_OR_RETURN(const Path kernel, BuildKernel(workspace));
+    RETURN_IF_ERROR(BuildImageFor(workspace, {}, {}, kernel).status());
+  }
   ASSIGN_OR_RETURN(const Path logs, NewLogFolder(workspace));
   options.console_log = logs / "lab.log";
   return RunInLab(workspace, options, flags.command, flags.command.empty());
