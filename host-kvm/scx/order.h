@@ -6,9 +6,6 @@
 #include "clock.h"
 #include "timer.h"
 
-/* The run that a thread gets when a sibling yields to it, as on the patched kernel. */
-#define BORROW_NS		500000
-
 /*
  * Describes @t, which has joined a clock and is not running.  Its VM's place is looked
  * up only when it meets a rival.

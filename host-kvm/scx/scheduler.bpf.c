@@ -22,12 +22,14 @@
  *	groups.h		cgroups' weights
  *	limits.h, parking.h	their limits
  *	vms.h, order.h		the rule
+ *	borrow.h		who runs in place of a vCPU that spins
  *	placement.h		which CPU
  *
  * It does not run beside core scheduling, and the kernel's automatic NUMA balancing
  * pauses while it is loaded.  When a CPU comes or goes, the kernel unloads it and
  * its loader starts it again.
  */
+#include "borrow.h"
 #include "placement.h"
 
 char LICENSE[] SEC("license") = "GPL";
@@ -383,14 +385,16 @@ void OP(on_tick, struct task_struct *p)
 }
 
 /*
- * KVM yields to a preempted sibling after a PAUSE exit.  That sibling borrows a run
- * unless it is a whole turn beyond its share.  The one that yields forfeits nothing.
+ * After a PAUSE exit KVM yields to a preempted sibling, which then borrows a run.  If
+ * that is on another CPU, the spinner's own goes to any sibling that waits for it, or it
+ * would spin for twice as long before each further exit.  The spinner forfeits nothing.
  */
 bool OP(on_yield, struct task_struct *from, struct task_struct *to)
 {
 	struct thread *t = thread_of(from), *target;
-	struct cpu *c;
-	u64 now;
+	struct cpu *c = cpu_joined(t);
+	bool lent = false;
+	u32 next;
 
 	if (!t)
 		return false;
@@ -401,29 +405,22 @@ bool OP(on_yield, struct task_struct *from, struct task_struct *to)
 	}
 
 	target = thread_of(to);
-	if (!target || !t->vm || target->vm != t->vm || !(t->policy & SCX_YIELD) || target->idle)
+	if (!target || !c || !t->vm || target->vm != t->vm || !(t->policy & SCX_YIELD))
 		return false;
-	c = cpu_of(target->cpu);
-	now = bpf_ktime_get_ns();
-	if (!c || !c->first.pid || c->wanted || c->first.pid == to->pid ||
-	    share_lead(&c->clock, target->vtime, target->seat.weight) >= host.turn_ns)
-		return false;
-	if (c->first.pid != from->pid) {
-		/* A light thread is about to sleep anyway, and a borrowed run is short. */
-		if (rule_light(&c->first.rule) || now < c->borrowed_until)
-			return false;
-		/* Its threads would borrow at different times, and never get a turn together. */
-		if ((t->policy & SCX_CO_START) && is_ahead(t->vm, turn_at(now)))
-			return false;
+	if (target->cpu == t->cpu) {
+		next = may_borrow(c, target) ? to->pid : 0;
+	} else {
+		lent = borrow_elsewhere(target, to->pid, bpf_ktime_get_ns());
+		next = sibling_beside(t);
 	}
-
-	c->wanted = to->pid;
-	count(t->vm, SCX_BORROWED_RUNS, 1);
-	if (c->first.pid == from->pid)
+	if (next && c->first.pid == from->pid && !c->wanted) {
+		c->wanted = next;
 		from->scx.slice = 0;
-	else
-		scx_bpf_kick_cpu(target->cpu, SCX_KICK_PREEMPT);
-	return true;
+		lent = true;
+	}
+	if (lent)
+		count(t->vm, SCX_BORROWED_RUNS, 1);
+	return lent;
 }
 
 s32 OP(on_init_task, struct task_struct *p, struct scx_init_task_args *args)
