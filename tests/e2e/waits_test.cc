@@ -91,7 +91,7 @@ class TracedWaits : public ScratchTest {
     ASSERT_OK(guests.StartServer());
     ASSERT_OK(guests.StartHog());
     CheckAgainstFtrace();
-    CheckTrialsMeter();
+    CheckTrialsMeter(guests.hog().pid());
     CheckCommands();
   }
 
@@ -190,9 +190,12 @@ class TracedWaits : public ScratchTest {
     EXPECT_NEAR(ours.Quantile(0.99).value(), p99, 0.2 * p99);
   }
 
-  void CheckTrialsMeter() {
+  // It measures the hog, which waits whenever the server runs. A server that
+  // preempts at once has waited for no time at all in /proc.
+  void CheckTrialsMeter(int hog_pid) {
     VmScanner scanner(files_);
-    const RunningVms vms = scanner.Scan();
+    RunningVms vms = scanner.Scan();
+    if (vms.at(0)->pid != hog_pid) std::swap(vms.at(0), vms.at(1));
     const std::unique_ptr<WaitMeter> meter = MakeWaitMeter(files_);
     EXPECT_EQ(meter->Metrics().front().name, "wait_p99");
     meter->Start(*vms.at(0), {vms.at(1)});

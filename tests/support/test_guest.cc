@@ -76,7 +76,7 @@ absl::Status ServerBesideHog::StartServer() {
 }
 
 absl::Status ServerBesideHog::StartHog() {
-  return StartLoad(*guests_[1]->vm, TestLoad("busy", "", 1));
+  return StartLoad(hog(), TestLoad("busy", "", 1));
 }
 
 absl::Status StartLockLoad(Vm& vm) { return StartLoad(vm, TestLoad("locks")); }

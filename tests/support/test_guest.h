@@ -40,6 +40,7 @@ class ServerBesideHog {
   explicit ServerBesideHog(const Path& logs);
 
   Vm& server() const { return *guests_[0]->vm; }
+  Vm& hog() const { return *guests_[1]->vm; }
 
   absl::Status StartServer();  // It wakes often, for a moment.
   absl::Status StartHog();     // It computes.
