@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The lab's clock and its emulated SVM, as the real KVM sees them.
-#include <fcntl.h>
 #include <linux/kvm.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -8,12 +7,13 @@
 #include "base/interrupt.h"
 #include "harness/crew.h"
 #include "support/in_lab.h"
+#include "support/real_mode_vm.h"
 #include "support/testing.h"
 
 namespace pvslice {
 namespace {
 
-// In real mode. Vector 0x20 is an IRET, and 0x8000 is outside the memory.
+// Vector 0x20 is an IRET.
 class TinyGuest {
  public:
   TinyGuest() {
@@ -21,20 +21,9 @@ class TinyGuest {
                                          0xa2, 0x00, 0x80,  // mov [0x8000], al
                                          0xeb, 0xf9,        // jmp back
                                          0xcf};             // iret
-    std::ranges::copy(code, &memory_[0x400]);
-    memory_[0x20 * 4] = 0x07;
-    memory_[0x20 * 4 + 1] = 0x04;
-
-    const kvm_userspace_memory_region slot = {
-        .memory_size = memory_.size(),
-        .userspace_addr = reinterpret_cast<uintptr_t>(memory_.data())};
-    EXPECT_EQ(ioctl(vm_.get(), KVM_SET_USER_MEMORY_REGION, &slot), 0);
-    kvm_sregs segments = {};
-    EXPECT_EQ(ioctl(vcpu_.get(), KVM_GET_SREGS, &segments), 0);
-    segments.cs.base = segments.cs.selector = 0;
-    EXPECT_EQ(ioctl(vcpu_.get(), KVM_SET_SREGS, &segments), 0);
-    const kvm_regs registers = {.rsp = 0x800, .rip = 0x400, .rflags = 2};
-    EXPECT_EQ(ioctl(vcpu_.get(), KVM_SET_REGS, &registers), 0);
+    std::ranges::copy(code, &vm_.memory()[0x400]);
+    vm_.memory()[0x20 * 4] = 0x07;
+    vm_.memory()[0x20 * 4 + 1] = 0x04;
     EXPECT_NE(shared_, MAP_FAILED);
   }
 
@@ -45,10 +34,8 @@ class TinyGuest {
   }
 
  private:
-  alignas(4096) std::array<uint8_t, 4096> memory_ = {};
-  Fd kvm_ = Open("/dev/kvm", O_RDWR).value();
-  Fd vm_{ioctl(kvm_.get(), KVM_CREATE_VM, 0)};
-  Fd vcpu_{ioctl(vm_.get(), KVM_CREATE_VCPU, 0)};
+  RealModeVm vm_;
+  Fd vcpu_ = vm_.AddVcpu(0, {.rsp = 0x800, .rip = 0x400, .rflags = 2});
   void* shared_ =
       mmap(nullptr, sizeof(kvm_run), PROT_READ, MAP_SHARED, vcpu_.get(), 0);
 };

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // What our sched_ext scheduler does when one vCPU yields to another.
-#include <fcntl.h>
 #include <linux/kvm.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
@@ -12,6 +11,7 @@
 #include "base/interrupt.h"
 #include "support/host_load.h"
 #include "support/in_lab.h"
+#include "support/real_mode_vm.h"
 #include "support/testing.h"
 
 namespace pvslice {
@@ -28,23 +28,13 @@ class YieldingGuest {
         0x80, 0x3e, 0x00, 0x08, 0,     // cmp byte [kStop], 0
         0x74, 0xf0,                    // je back
         0xa2, 0x00, 0x80};             // mov [0x8000], al: outside the memory
-    std::ranges::copy(code, memory_.begin());
-    const kvm_userspace_memory_region slot = {
-        .memory_size = memory_.size(),
-        .userspace_addr = reinterpret_cast<uintptr_t>(memory_.data())};
-    EXPECT_EQ(ioctl(vm_.get(), KVM_SET_USER_MEMORY_REGION, &slot), 0);
-    EXPECT_EQ(ioctl(vm_.get(), KVM_CREATE_IRQCHIP, 0), 0);
+    std::ranges::copy(code, vm_.memory().begin());
+    EXPECT_EQ(ioctl(vm_.fd(), KVM_CREATE_IRQCHIP, 0), 0);
   }
 
   // Runs until Stop(). Returns how often the vCPU lost its CPU.
   int64_t RunVcpu(int id, int cpu, uint64_t target) const {
-    const Fd vcpu(ioctl(vm_.get(), KVM_CREATE_VCPU, id));
-    kvm_sregs segments = {};
-    EXPECT_EQ(ioctl(vcpu.get(), KVM_GET_SREGS, &segments), 0);
-    segments.cs.base = segments.cs.selector = 0;
-    EXPECT_EQ(ioctl(vcpu.get(), KVM_SET_SREGS, &segments), 0);
-    const kvm_regs registers = {.rbx = target, .rflags = 2};
-    EXPECT_EQ(ioctl(vcpu.get(), KVM_SET_REGS, &registers), 0);
+    const Fd vcpu = vm_.AddVcpu(id, {.rbx = target, .rflags = 2});
     const kvm_mp_state state = {KVM_MP_STATE_RUNNABLE};
     EXPECT_EQ(ioctl(vcpu.get(), KVM_SET_MP_STATE, &state), 0);
     EXPECT_TRUE(SetAffinity(0, {cpu}));
@@ -54,14 +44,12 @@ class YieldingGuest {
     return usage.ru_nivcsw;
   }
 
-  void Stop() { std::atomic_ref(memory_[kStop]).store(1); }
+  void Stop() { std::atomic_ref(vm_.memory()[kStop]).store(1); }
 
  private:
   static constexpr size_t kStop = 0x800;
 
-  alignas(4096) std::array<uint8_t, 4096> memory_ = {};
-  Fd kvm_ = Open("/dev/kvm", O_RDWR).value();
-  Fd vm_{ioctl(kvm_.get(), KVM_CREATE_VM, 0)};
+  RealModeVm vm_;
 };
 
 // vCPUs 0 and 1 share CPU 0 with a stranger, and yield only to vCPU 2. That one
