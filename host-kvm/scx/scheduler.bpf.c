@@ -394,7 +394,7 @@ bool OP(on_yield, struct task_struct *from, struct task_struct *to)
 	struct thread *t = thread_of(from), *target;
 	struct cpu *c = cpu_joined(t);
 	bool lent = false;
-	u32 next;
+	u32 next = 0;
 
 	if (!t)
 		return false;
@@ -407,13 +407,15 @@ bool OP(on_yield, struct task_struct *from, struct task_struct *to)
 	target = thread_of(to);
 	if (!target || !c || !t->vm || target->vm != t->vm || !(t->policy & SCX_YIELD))
 		return false;
-	if (target->cpu == t->cpu) {
-		next = may_borrow(c, target) ? to->pid : 0;
-	} else {
+	if (target->cpu != t->cpu)
 		lent = borrow_elsewhere(target, to->pid, bpf_ktime_get_ns());
-		next = sibling_beside(t);
+	if (c->first.pid == from->pid && !c->wanted) {
+		if (target->cpu != t->cpu)
+			next = sibling_beside(t);
+		else if (may_borrow(c, target))
+			next = to->pid;
 	}
-	if (next && c->first.pid == from->pid && !c->wanted) {
+	if (next) {
 		c->wanted = next;
 		from->scx.slice = 0;
 		lent = true;
