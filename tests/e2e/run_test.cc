@@ -64,17 +64,20 @@ TEST_F(Experiments, EachVariantRunsItsOwnMechanisms) {
   const ProcessResult result = RunTool(
       {"run", "locks", "--lab", "--lab-speed=0.5", "--host-cpus", "2", "--cpus",
        "2", "--runs", "1", "--time", "800ms", "--cases", "2x/placement=pinned",
-       "--variants", "stock,no-ple,observe,full", "--out", out()});
+       "--variants", "stock,no-ple,observe,yield,full", "--out", out()});
   ASSERT_EQ(result.exit_status, 0) << result.error;
   EXPECT_THAT(result.output, HasSubstr("mulated"));
 
   EXPECT_EQ(Total("no-ple", "pause_exits"), 0U);
   EXPECT_GT(Total("stock", "pause_exits"), 0U);
-  for (const char* counter :
-       {"ranked_yields", "borrowed_runs", "slice_grants", "slice_returns"}) {
+  // Under `full` the vCPUs stop together, so none may ever need to yield.
+  for (const auto& [variant, counter] : {std::pair{"yield", "ranked_yields"},
+                                         {"yield", "borrowed_runs"},
+                                         {"full", "slice_grants"},
+                                         {"full", "slice_returns"}}) {
     EXPECT_EQ(Total("stock", counter), 0U) << counter;
     EXPECT_EQ(Total("observe", counter), 0U) << counter;
-    EXPECT_GT(Total("full", counter), 0U) << counter;
+    EXPECT_GT(Total(variant, counter), 0U) << counter;
   }
   EXPECT_GT(Total("observe", "holder_preemptions"),
             10 * Total("full", "holder_preemptions"));

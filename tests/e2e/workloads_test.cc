@@ -54,18 +54,18 @@ TEST_F(Workloads, FutexTimesItsBuckets) {
 
 TEST_F(Workloads, TlbAndFilesMakeVcpusWaitForEachOther) {
   for (const char* name : {"tlb", "files"}) {
-    const Sample sample =
-        RunSmall(name, "2x/placement=pinned", "full", scratch() / name, "50ms")
-            .at("full");
+    const Sample sample = RunSmall(name, "2x/placement=pinned", "yield",
+                                   scratch() / name, "100ms")
+                              .at("yield");
     EXPECT_GT(sample.metrics.at("throughput"), 0) << name;
     EXPECT_GT(sample.counters.at("ranked_yield_attempts"), 0U) << name;
   }
 }
 
 TEST_F(Workloads, AbuseReachesTheHostAndRealTimeThreadsAreTimed) {
-  const Sample sample =
-      RunSmall("fairness", "2x/placement=pinned/realtime=on", "full", scratch())
-          .at("full");
+  const Sample sample = RunSmall("fairness", "2x/placement=pinned/realtime=on",
+                                 "full", scratch(), "500ms")
+                            .at("full");
   EXPECT_GT(sample.counters.at("slice_grants"), 0U);
   EXPECT_GT(sample.counters.at("borrowed_runs"), 0U);
   EXPECT_GT(sample.metrics.at("realtime_wakeup_p99"), 0);
