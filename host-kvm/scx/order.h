@@ -31,7 +31,9 @@ __apart int describe(struct thread *t, u32 pid, u64 now, struct candidate *to)
 		draw_from_limits(t, 0, now, &allowance);
 
 	*to = (struct candidate){ .vtime = t->vtime, .pid = pid, .idle = t->idle };
+	to->described_at = now;
 	task = &to->rule;
+	task->awake = t->used - t->woke_at;
 	task->lead = share_lead(&c->clock, t->vtime, t->seat.weight);
 	task->vm = t->vm;
 	task->wants = wants_of(t);
@@ -58,8 +60,20 @@ __apart bool passes(const struct candidate *a, const struct candidate *b)
 	return a && b && (b->idle || b->rule.held || rule_before(&a->rule, &b->rule));
 }
 
-/* Does @waker, which has just been described, preempt the thread that has @c? */
-static __always_inline bool preempts(struct cpu *c, struct candidate *waker, u64 now)
+/* The same, where @b would otherwise have @cpu.  If @a only defers, @cpu soon decides again. */
+__apart bool displaces(u32 cpu, const struct candidate *a, const struct candidate *b, u64 now)
+{
+	if (!a || !b || !passes(a, b))
+		return false;
+	if (b->idle || b->rule.held || !rule_defers(&a->rule, &b->rule, host.turn_ns))
+		return true;
+
+	decide_by(cpu, now + rule_deferred_ns(turn_left(now), host.turn_ns), now);
+	return false;
+}
+
+/* Does @waker, which has just been described, preempt the thread that has @cpu? */
+static __always_inline bool preempts(struct cpu *c, u32 cpu, struct candidate *waker, u64 now)
 {
 	if (c->first.idle && !waker->idle)
 		return true;
@@ -69,7 +83,9 @@ static __always_inline bool preempts(struct cpu *c, struct candidate *waker, u64
 
 	look_up_place(&waker->rule, turn_at(now));
 	look_up_place(&c->first.rule, turn_at(now));
-	return passes(waker, &c->first);
+	c->first.rule.awake += now - c->first.described_at;
+	c->first.described_at = now;
+	return displaces(cpu, waker, &c->first, now);
 }
 
 /* Counts @t, which waits for @cpu or has just had it, in the present decision. */
@@ -99,9 +115,9 @@ __apart int consider(u32 cpu, struct thread *t, u32 pid, u64 now)
 }
 
 /* The thread that runs, of those that have been considered; zero if there were none. */
-static __always_inline u32 conclude(struct cpu *c)
+static __always_inline u32 conclude(struct cpu *c, u32 cpu, u64 now)
 {
-	return c->best.pid && passes(&c->best, &c->fair) ? c->best.pid : c->fair.pid;
+	return c->best.pid && displaces(cpu, &c->best, &c->fair, now) ? c->best.pid : c->fair.pid;
 }
 
 /* May @t's idle siblings lend it weight against @other?  Returns -1 if that is no rival. */

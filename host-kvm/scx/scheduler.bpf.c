@@ -81,7 +81,7 @@ __apart bool wake_beside(struct thread *t, u32 pid, u32 cpu, u64 now)
 		return false;
 
 	describe(t, pid, now, &waker);
-	first = preempts(c, &waker, now);
+	first = preempts(c, cpu, &waker, now);
 	stranger = c->first.rule.vm != t->vm;
 	if (stranger && t->vm && (t->policy & SCX_WAKE_BOOST) && (first || t->vcpu))
 		count(t->vm, !first ? SCX_WAKE_BOOSTS_REFUSED :
@@ -261,7 +261,7 @@ void OP(on_dispatch, s32 cpu, struct task_struct *prev)
 		if (next)
 			c->borrowed_until = now + BORROW_NS;
 		else
-			next = conclude(c);
+			next = conclude(c, cpu, now);
 	} else if (t) {
 		join_clock(t, cpu, false, now);
 	}
@@ -393,7 +393,7 @@ bool OP(on_yield, struct task_struct *from, struct task_struct *to)
 {
 	struct thread *t = thread_of(from), *target;
 	struct cpu *c = cpu_joined(t);
-	bool lent = false;
+	bool lent = false, may_give;
 	u32 next = 0;
 
 	if (!t)
@@ -407,13 +407,12 @@ bool OP(on_yield, struct task_struct *from, struct task_struct *to)
 	target = thread_of(to);
 	if (!target || !c || !t->vm || target->vm != t->vm || !(t->policy & SCX_YIELD))
 		return false;
-	if (target->cpu != t->cpu)
+	may_give = c->first.pid == from->pid && !c->wanted;
+	if (target->cpu != t->cpu) {
 		lent = borrow_elsewhere(target, to->pid, bpf_ktime_get_ns());
-	if (c->first.pid == from->pid && !c->wanted) {
-		if (target->cpu != t->cpu)
-			next = sibling_beside(t);
-		else if (may_borrow(c, target))
-			next = to->pid;
+		next = may_give ? sibling_beside(t) : 0;
+	} else if (may_give && may_borrow(c, target)) {
+		next = to->pid;
 	}
 	if (next) {
 		c->wanted = next;

@@ -131,11 +131,12 @@ struct thread {
 
 /*
  * A thread that one decision considers.  There is none while @pid is zero.  @limited
- * says that it may soon have to be parked.
+ * says that it may soon have to be parked.  It was like this at @described_at.
  */
 struct candidate {
 	struct rule_task	rule;
 	u64			vtime;
+	u64			described_at;
 	u32			pid;
 	bool			idle;
 	bool			limited;

@@ -163,6 +163,41 @@ TEST(Rule, HeldTaskRunsOnlyIfNoOtherCan) {
   EXPECT_EQ(Choose({held, far_ahead}), 0);
 }
 
+rule_task Woken(rule_task task, u64 awake = 0) {
+  task.awake = awake;
+  return task;
+}
+
+TEST(Rule, ServersOfLikeUseKeepTheFairClassesOrder) {
+  EXPECT_TRUE(rc::check([] {
+    std::vector<rule_task> line(Any<size_t>(2, 9));
+    for (size_t i = 0; i < line.size(); ++i) {
+      line[i] = Woken(OnAnyCpu(AnyVm(i + 1)), Any<u64>(0, kTurn / 4));
+      line[i].use = line[i].width * Any<u32>(kFull / 2, kFull + 1);
+    }
+    RC_ASSERT(Choose(line) == 0);
+  }));
+}
+
+TEST(Rule, WokenTaskIsPassedOnceItRunsLongOrByAFarIdlerVm) {
+  const rule_task server = Woken(Busy(1, 2));
+  const rule_task first = Woken(WithUse(Busy(2, 8), 4 * kFull));
+  EXPECT_EQ(Choose({server, first}), 0);
+  EXPECT_EQ(Choose({server, WithUse(first, 4 * kFull - 1)}), 1);
+  EXPECT_EQ(Choose({Woken(server, kTurn / 4), first}), 1);
+  // A busy VM keeps its turn.
+  EXPECT_EQ(Choose({server, Woken(first, kTurn)}), 1);
+}
+
+TEST(Rule, DeferredTasksAreConsideredAgainSoonAndAtCommonMoments) {
+  EXPECT_TRUE(rc::check([] {
+    const u32 left = Any<u32>(1, kTurn + 1);
+    const u32 wait = rule_deferred_ns(left, kTurn);
+    RC_ASSERT(wait > 0U && wait <= std::min(left, kTurn / 4));
+    RC_ASSERT((left - wait) % (kTurn / 4) == 0U);
+  }));
+}
+
 TEST(Rule, LightThreadPassesItsSiblingButABusyOneWaitsForTheNextTurn) {
   rule_task running = WithUse(Busy(1, 2), kFull);
   rule_task sibling = running;

@@ -345,13 +345,13 @@ void __slice_arrive(struct rq *rq, struct task_struct *p)
 	    !(slice_ruled(p) || slice_ruled(curr) || slice_borrower(rq)))
 		return;
 
-	/* Near its limit, it is left to the fair class until it has kept the pace. */
-	until = p->slice.woken ? slice_paced_until(p) : 0;
-	if (!until || until <= ktime_get()) {
+	until = p->slice.woken ? slice_left_until(rq, p) : 0;
+	if (!until) {
 		resched_curr(rq);
 		return;
 	}
 	slice_refuse(p);
+	WRITE_ONCE(sr->may_poll, false);
 	if (!sr->due || until < sr->due)
 		slice_set_timer(sr, until);
 }

@@ -77,25 +77,18 @@ static u32 slice_wants(struct task_struct *p, u32 turn_ns)
 	return ran < memory ? min_t(u32, wants, div64_u64(ran * RULE_ONE, memory)) : wants;
 }
 
-static struct rule_task slice_describe(struct rq *rq, struct task_struct *p)
+/* What @p and its VM have used and wanted. */
+static struct rule_task slice_standing(struct task_struct *p, const struct slice_turn *turn)
 {
 	struct sched_slice_group *group = slice_group(p);
-	struct slice_rq *sr = slice_rq_of(rq);
-	u32 turn = sr->turn.number;
 	struct rule_task t = {
-		.lead = slice_lead(rq, p),
 		.awake = slice_awake(p),
 		.width = 1,
-		.wants = slice_wants(p, sr->turn.ns),
-		.admitted = p->slice.admitted_in == turn,
-		.barred = slice_barred(rq, p),
-		.near_limit = slice_near_limit(rq, p),
-		.held = slice_held(rq, p),
-		.running = p == slice_donor(rq) && sr->ran_in == turn,
+		.wants = slice_wants(p, turn->ns),
 	};
 
 	if (slice_ruled(p)) {
-		u64 place = slice_place(group, turn);
+		u64 place = slice_place(group, turn->number);
 
 		t.vm = p->tgid;
 		t.use = place & PLACE_USE;
@@ -106,6 +99,41 @@ static struct rule_task slice_describe(struct rq *rq, struct task_struct *p)
 		t.use = t.wants * RULE_MEMORY;
 	}
 	return t;
+}
+
+static struct rule_task slice_describe(struct rq *rq, struct task_struct *p)
+{
+	struct slice_rq *sr = slice_rq_of(rq);
+	struct rule_task t = slice_standing(p, &sr->turn);
+
+	t.lead = slice_lead(rq, p);
+	t.admitted = p->slice.admitted_in == sr->turn.number;
+	t.barred = slice_barred(rq, p);
+	t.near_limit = slice_near_limit(rq, p);
+	t.held = slice_held(rq, p);
+	t.running = p == slice_donor(rq) && sr->ran_in == sr->turn.number;
+	return t;
+}
+
+/* When a task that defers now is to be considered again. */
+static ktime_t slice_deferred_until(const struct slice_turn *turn)
+{
+	return turn->now + rule_deferred_ns(turn->ends - turn->now, turn->ns);
+}
+
+/* Until when @p, which has just woken, is left to the fair class.  Zero means not at all. */
+static ktime_t slice_left_until(struct rq *rq, struct task_struct *p)
+{
+	const struct slice_turn *turn = slice_look(rq);
+	ktime_t until = slice_paced_until(p);
+	struct rule_task waker, curr;
+
+	if (until > turn->now)
+		return until;
+
+	waker = slice_standing(p, turn);
+	curr = slice_standing(slice_donor(rq), turn);
+	return rule_defers(&waker, &curr, turn->ns) ? slice_deferred_until(turn) : 0;
 }
 
 /* The list begins with the tasks that have run or woken last. */
@@ -202,6 +230,8 @@ static void slice_note_choice(struct rq *rq, struct slice_line *line, int chosen
 			if (admitted)
 				p->slice.admitted_in = turn->number;
 		}
+		if (admitted && rule_defers(t, &line->facts[chosen], turn->ns))
+			slice_pick_by(rq, slice_deferred_until(turn));
 		trace_sched_slice_order(p, turn->number, t, runs);
 		if (!t->vm)
 			continue;

@@ -134,17 +134,43 @@ static inline bool rule_before(const struct rule_task *a, const struct rule_task
 	return a->running != b->running ? a->running : a->lead < b->lead;
 }
 
-/* May @t run in place of @fair, the fair class's choice?  The host's tasks keep their order. */
-static inline bool rule_may_pass(const struct rule_task *t, const struct rule_task *fair,
-				 u32 turn_ns)
-{
-	return (t->vm || fair->vm) && rule_admits(t, turn_ns);
-}
-
 /* A task that wants this little is not starved by a lent weight, nor starves another. */
 static inline bool rule_light(const struct rule_task *t)
 {
 	return t->wants < RULE_ONE / RULE_LENT_WEIGHT;
+}
+
+/* A task has only just woken until it has run for this long, so the work may soon be done. */
+static inline u32 rule_brief_ns(u32 turn_ns)
+{
+	return turn_ns / RULE_LENT_WEIGHT;
+}
+
+/*
+ * Does @t leave @other alone, whatever the order says?  VMs of like use take turns at being
+ * first.  Servers would then wait whole turns, where they could alternate at each request.
+ */
+static inline bool rule_defers(const struct rule_task *t, const struct rule_task *other,
+			       u32 turn_ns)
+{
+	return t->vm != other->vm && t->awake < turn_ns && other->awake < rule_brief_ns(turn_ns) &&
+	       (u64)RULE_WANTS_RATIO * t->use * other->width >= (u64)other->use * t->width;
+}
+
+/*
+ * How soon a CPU asks again after a task has deferred, if the turn ends in @left_ns.  Such
+ * moments are fixed, so that its timer need not be set at every wake-up.
+ */
+static inline u32 rule_deferred_ns(u32 left_ns, u32 turn_ns)
+{
+	return (left_ns - 1) % rule_brief_ns(turn_ns) + 1;
+}
+
+/* May @t run in place of @fair, the fair class's choice?  The host's tasks keep their order. */
+static inline bool rule_may_pass(const struct rule_task *t, const struct rule_task *fair,
+				 u32 turn_ns)
+{
+	return (t->vm || fair->vm) && rule_admits(t, turn_ns) && !rule_defers(t, fair, turn_ns);
 }
 
 /* The fair class's choice, which is the first task, or whom it would choose if that is held. */

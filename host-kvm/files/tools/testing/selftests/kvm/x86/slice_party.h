@@ -20,7 +20,8 @@
  * @host: they are not vCPUs
  * @idle: how many more vCPUs it has, which run once and then sleep
  * @unused: how many more that never run
- * @nap_us: each busy vCPU sleeps for this long after about a millisecond of work
+ * @nap_us: each busy vCPU sleeps for this long after each piece of work
+ * @steps: the hundreds of instructions in such a piece, if not the default
  * @weight: its cpu.weight, if not the default
  * @nested: it is below a cgroup that it shares with the others that say so
  */
@@ -30,15 +31,18 @@ struct party {
 	int idle;
 	int unused;
 	int nap_us;
+	int steps;
 	int weight;
 	bool nested;
 };
+
+static int party_steps = 4000;
 
 static inline void guest_works_in_steps(bool exits)
 {
 	GUEST_SYNC(0);
 	for (;;) {
-		for (int i = 0; i < 4000; i++)
+		for (int i = 0; i < READ_ONCE(party_steps); i++)
 			asm volatile(".rept 100; nop; .endr");
 		if (exits)
 			GUEST_SYNC(0);
@@ -92,6 +96,10 @@ static inline void become_party(const struct party *party)
 				false);
 	for (i = 0; !party->host && i < busy; i++)
 		vcpu_args_set(t.vcpus[i], 1, !!party->nap_us);
+	if (party->steps) {
+		party_steps = party->steps;
+		sync_global_to_guest(t.vm, party_steps);
+	}
 	for (i = 0; i < party->idle; i++)
 		run_vcpu(t.vcpus[busy + i]);
 	for (i = 0; i < busy; i++)
