@@ -90,8 +90,12 @@ class TracedWaits : public ScratchTest {
     ServerBesideHog guests(scratch());
     ASSERT_OK(guests.StartServer());
     ASSERT_OK(guests.StartHog());
-    CheckAgainstFtrace();
-    CheckTrialsMeter(guests.hog().pid());
+    VmScanner scanner(files_);
+    RunningVms vms = scanner.Scan();
+    ASSERT_EQ(vms.size(), 2U);
+    if (vms[0]->pid != guests.hog().pid()) std::swap(vms[0], vms[1]);
+    CheckAgainstFtrace(vms);
+    CheckTrialsMeter(*vms[0], *vms[1]);
     CheckCommands();
   }
 
@@ -152,11 +156,8 @@ class TracedWaits : public ScratchTest {
   }
 
   // The VMs are stopped at both ends, so that both traces see the same waits.
-  void CheckAgainstFtrace() {
+  void CheckAgainstFtrace(const RunningVms& vms) {
     const Path ftrace = "/sys/kernel/tracing";
-    VmScanner scanner(files_);
-    const RunningVms vms = scanner.Scan();
-    ASSERT_EQ(vms.size(), 2U);
     const auto signal = [&](int number, int milliseconds) {
       for (const VmProcess* vm : vms) kill(vm->pid, number);
       usleep(1000 * milliseconds);
@@ -192,13 +193,10 @@ class TracedWaits : public ScratchTest {
 
   // It measures the hog, which waits whenever the server runs. A server that
   // preempts at once has waited for no time at all in /proc.
-  void CheckTrialsMeter(int hog_pid) {
-    VmScanner scanner(files_);
-    RunningVms vms = scanner.Scan();
-    if (vms.at(0)->pid != hog_pid) std::swap(vms.at(0), vms.at(1));
+  void CheckTrialsMeter(const VmProcess& hog, const VmProcess& server) {
     const std::unique_ptr<WaitMeter> meter = MakeWaitMeter(files_);
     EXPECT_EQ(meter->Metrics().front().name, "wait_p99");
-    meter->Start(*vms.at(0), {vms.at(1)});
+    meter->Start(hog, {&server});
     usleep(100000);
     const std::map<std::string, double> metrics = meter->Stop(0.1);
     for (const char* name :
