@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The kernel's selftests, on the real KVM. A skip (status 4) fails here.
+#include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "build/flavour.h"
 #include "support/in_lab.h"
@@ -114,16 +115,22 @@ TEST_P(Selftests, CoStart) {
   const auto failure = [](const char* name) {
     return Selftest({"co_start_test", name}).error;
   };
+  // Without co-start, the CPUs still fall into step now and then by chance.
+  const auto meeting_failures = [&] {
+    std::string errors;
+    for (int tries = 0;
+         tries < 6 && !absl::StrContains(errors, "of the fair rate"); ++tries)
+      errors += failure("waiting_vcpus_run_together");
+    return errors;
+  };
   ASSERT_OK(WriteFile(switches / "co_start", "N"));
-  EXPECT_THAT(failure("waiting_vcpus_run_together"),
-              HasSubstr("of the fair rate"));
+  EXPECT_THAT(meeting_failures(), HasSubstr("of the fair rate"));
   EXPECT_THAT(failure("waiter_keeps_its_slice_for_the_next_turn"),
               HasSubstr("It forfeited its slice"));
 
   ASSERT_OK(WriteFile(switches / "co_start", "Y"));
   ASSERT_OK(WriteFile(switches / "ranked_yield", "N"));
-  EXPECT_THAT(failure("waiting_vcpus_run_together"),
-              HasSubstr("of the fair rate"));
+  EXPECT_THAT(meeting_failures(), HasSubstr("of the fair rate"));
 }
 
 TEST_P(Selftests, Shares) {
