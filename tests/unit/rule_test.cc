@@ -328,6 +328,19 @@ TEST(Rule, WakeUpsThatKeepThePaceNeverReachTheLimit) {
   }));
 }
 
+TEST(Rule, OnlyTheStartOfARunCountsAsAWakeUpHoweverItIsCounted) {
+  EXPECT_TRUE(rc::check([] {
+    u64 awake = 0;
+    u64 brief = 0;
+    for (int pieces = Any(1, 10); pieces > 0; --pieces) {
+      const u64 ns = Any<u64>(0, kTurn / 8);
+      awake += ns;
+      brief += rule_brief_part(ns, awake, kTurn);
+    }
+    RC_ASSERT(brief == std::min(awake, u64{kTurn / 4}));
+  }));
+}
+
 TEST(Rule, LongOverloadIsForgottenWithinAPeriod) {
   constexpr s64 kPeriod = 100'000'000;
   s64 until = 0;

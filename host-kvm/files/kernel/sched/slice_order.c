@@ -62,7 +62,7 @@ static bool slice_held(struct rq *rq, struct task_struct *p)
 	if (!p->slice.woken || p->slice.woke_in != turn->number || !slice_ruled(p))
 		return slice_out_of_quota(p);
 
-	until = slice_limited_until(p, true);
+	until = slice_limits_of(p).held;
 	if (until > turn->now)
 		slice_pick_by(rq, until);
 	return until > turn->now || slice_out_of_quota(p);

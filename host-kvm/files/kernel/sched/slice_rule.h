@@ -57,7 +57,7 @@
  * @admitted: it has been admitted to this turn before
  * @barred: it may not pass another task
  * @near_limit: it has not kept the pace of its CPU limit
- * @held: it has just woken, and has not kept to the limit itself; or it is throttled
+ * @held: it has just woken, and wake-ups have run beyond the limit itself; or it is throttled
  * @running: it has the CPU, and has had it in this turn
  */
 struct rule_task {
@@ -258,6 +258,18 @@ static inline bool rule_may_poll(const struct rule_task *tasks, int n, int i, u3
 static inline bool rule_poll_pays(u64 polled_ns, u64 last_wait_ns)
 {
 	return polled_ns < 2 * RULE_SWITCH_NS && last_wait_ns < 4 * RULE_SWITCH_NS;
+}
+
+/*
+ * How much of the last @ns of a task's running, which has left it @awake, came soon after
+ * it woke?  Batches save only such time.  If other time spends a limit, holding wake-ups
+ * back would leave it all to the threads that do not sleep, and they may be spinning for them.
+ */
+static inline u64 rule_brief_part(u64 ns, u64 awake, u32 turn_ns)
+{
+	u64 later = awake > rule_brief_ns(turn_ns) ? awake - rule_brief_ns(turn_ns) : 0;
+
+	return ns > later ? ns - later : 0;
 }
 
 /*

@@ -120,6 +120,23 @@ void __slice_tick(struct rq *rq)
 	}
 }
 
+static u64 slice_awake(struct task_struct *p)
+{
+	return p->se.sum_exec_runtime - READ_ONCE(p->slice.woke_at);
+}
+
+/**
+ * struct slice_limits - until when the cgroups above a task have run too fast
+ * @paced: for their pace
+ * @whole: for their limits themselves
+ * @held: the same, but only while wake-ups alone have not kept the pace
+ */
+struct slice_limits {
+	ktime_t	paced;
+	ktime_t	whole;
+	ktime_t	held;
+};
+
 #ifdef CONFIG_CFS_BANDWIDTH
 
 static void slice_add_pace(atomic64_t *until, ktime_t now, u64 ns, u64 quota, u64 period)
@@ -147,41 +164,45 @@ void __slice_pace(struct cfs_rq *cfs_rq, u64 ns)
 	period = READ_ONCE(cfs_b->period);
 	now = ktime_get();
 	slice_add_pace(&cfs_b->slice_paced_until, now, ns, RULE_PACE(quota), period);
-	slice_add_pace(&cfs_b->slice_held_until, now, ns, quota, period);
+	slice_add_pace(&cfs_b->slice_limited_until, now, ns, quota, period);
+	ns = rule_brief_part(ns, slice_awake(slice_donor(rq_of(cfs_rq))), sysctl_sched_base_slice);
+	slice_add_pace(&cfs_b->slice_woken_until, now, ns, RULE_PACE(quota), period);
 	cfs_rq->slice_unpaced = 0;
 }
 
-/* Until when a cgroup above @p is beyond its pace, or beyond its @whole limit. */
-static ktime_t slice_limited_until(struct task_struct *p, bool whole)
+static struct slice_limits slice_limits_of(struct task_struct *p)
 {
+	struct slice_limits until = {};
 	struct task_group *tg;
-	ktime_t until = 0;
 
 	if (!cfs_bandwidth_used())
-		return 0;
+		return until;
 
 	for (tg = task_group(p); tg; tg = tg->parent) {
 		struct cfs_bandwidth *cfs_b = tg_cfs_bandwidth(tg);
+		ktime_t whole = atomic64_read(&cfs_b->slice_limited_until);
+		ktime_t held = min(whole, atomic64_read(&cfs_b->slice_woken_until));
 
-		until = max(until, atomic64_read(whole ? &cfs_b->slice_held_until :
-							 &cfs_b->slice_paced_until));
+		until.paced = max(until.paced, atomic64_read(&cfs_b->slice_paced_until));
+		until.whole = max(until.whole, whole);
+		until.held = max(until.held, held);
 	}
 	return until;
 }
 
 #else
 
-static ktime_t slice_limited_until(struct task_struct *p, bool whole) { return 0; }
+static struct slice_limits slice_limits_of(struct task_struct *p)
+{
+	return (struct slice_limits){};
+}
 
 #endif /* CONFIG_CFS_BANDWIDTH */
-
-static u64 slice_awake(struct task_struct *p)
-{
-	return p->se.sum_exec_runtime - READ_ONCE(p->slice.woke_at);
-}
 
 /* The pace keeps room for batches, which a task that does not sleep has no use for. */
 static ktime_t slice_paced_until(struct task_struct *p)
 {
-	return slice_limited_until(p, slice_awake(p) >= sysctl_sched_base_slice);
+	struct slice_limits until = slice_limits_of(p);
+
+	return slice_awake(p) >= sysctl_sched_base_slice ? until.whole : until.paced;
 }

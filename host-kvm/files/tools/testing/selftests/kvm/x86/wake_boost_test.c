@@ -314,6 +314,37 @@ static void test_server_near_its_limit_is_slowed_evenly(void)
 	end_parties(&neighbour, 1);
 }
 
+/* Its sibling spends the limit, so holding it back would gather no batch that saves any. */
+static void test_vcpu_is_not_held_for_a_busy_sibling(void)
+{
+	pid_t neighbour = start_party(0, (struct party){ "1", .weight = 1 });
+	const char *cgroup = join_party(1, 0, false);
+	cpu_set_t first = nth_cpu(0);
+	struct slice_vm t;
+	int slow = 0;
+	u64 *count;
+
+	slice_vm_create(&t, 2, guest_halts, false);
+	vm_install_exception_handler(t.vm, TEST_VECTOR, guest_interrupt);
+	vcpu_arch_set_entry_point(t.vcpus[1], guest_computes);
+	write_guest_global(t.vm, answer_work, 0);
+	count = addr_gva2hva(t.vm, (unsigned long)&answers);
+	for (int i = 0; i < 2; i++) {
+		run_vcpu(t.vcpus[i]);
+		start_on(&t, 1 + i, run_vcpu, t.vcpus[i]);
+	}
+	sched_setaffinity(0, sizeof(first), &first);
+	write_file(cgroup, "cpu.max", "60000 100000");
+	usleep(3 * SETTLE_US);
+	for (int round = 0; round < 2 * ROUNDS; round++) {
+		usleep(1000 + 13 * round);
+		slow += time_answer(&t, interrupt, count) > AT_ONCE_NS;
+	}
+	TEST_ASSERT(slow < ROUNDS / 2, "%d answers of %d were slow", slow, 2 * ROUNDS);
+	finish_guest(&t);
+	end_parties(&neighbour, 1);
+}
+
 static const struct slice_case cases[] = {
 	{ "woken_vcpu_runs_at_once", test_woken_vcpu_runs_at_once },
 	{ "halting_vcpu_is_not_preempted", test_halting_vcpu_is_not_preempted },
@@ -324,6 +355,7 @@ static const struct slice_case cases[] = {
 	{ "host_task_wakes_on_time", test_host_task_wakes_on_time },
 	{ "new_host_task_wakes_on_time", test_new_host_task_wakes_on_time },
 	{ "server_near_its_limit_is_slowed_evenly", test_server_near_its_limit_is_slowed_evenly },
+	{ "vcpu_is_not_held_for_a_busy_sibling", test_vcpu_is_not_held_for_a_busy_sibling },
 };
 
 int main(int argc, char **argv)
