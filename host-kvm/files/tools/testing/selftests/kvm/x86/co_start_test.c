@@ -18,7 +18,7 @@ static void guest_meets(int id, int nr_vcpus, bool pauses)
 				if (pauses)
 					asm volatile("pause");
 				else
-					asm volatile(".rept 100; nop; .endr");
+					work_steps(1);
 			}
 		}
 	}

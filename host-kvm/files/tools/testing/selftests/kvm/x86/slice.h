@@ -96,10 +96,16 @@ static inline void guest_work(int rounds)
 }
 
 /* An emulator runs this much faster than a tight loop. */
+static inline void work_steps(int steps)
+{
+	while (steps--)
+		asm volatile(".rept 100; nop; .endr");
+}
+
 static inline void burn(void)
 {
 	while (!READ_ONCE(stop))
-		asm volatile(".rept 100; nop; .endr");
+		work_steps(1);
 }
 
 static inline void guest_busy(void)

@@ -46,10 +46,7 @@ static void guest_scribble(struct kvm_slice *record, struct kvm_random_state *rn
 
 static void guest_pace(void)
 {
-	int i;
-
-	for (i = 0; i < 60; i++)
-		asm volatile(".rept 100; nop; .endr");
+	work_steps(60);
 }
 
 static void guest_hostile(int id, enum abuse abuse)

@@ -42,8 +42,7 @@ static inline void guest_works_in_steps(bool exits)
 {
 	GUEST_SYNC(0);
 	for (;;) {
-		for (int i = 0; i < READ_ONCE(party_steps); i++)
-			asm volatile(".rept 100; nop; .endr");
+		work_steps(READ_ONCE(party_steps));
 		if (exits)
 			GUEST_SYNC(0);
 	}
@@ -96,10 +95,8 @@ static inline void become_party(const struct party *party)
 				false);
 	for (i = 0; !party->host && i < busy; i++)
 		vcpu_args_set(t.vcpus[i], 1, !!party->nap_us);
-	if (party->steps) {
-		party_steps = party->steps;
-		sync_global_to_guest(t.vm, party_steps);
-	}
+	if (party->steps)
+		write_guest_global(t.vm, party_steps, party->steps);
 	for (i = 0; i < party->idle; i++)
 		run_vcpu(t.vcpus[busy + i]);
 	for (i = 0; i < busy; i++)

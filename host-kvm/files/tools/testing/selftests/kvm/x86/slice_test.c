@@ -218,7 +218,7 @@ static void guest_nested(void)
 {
 	WRITE_ONCE(nested_stage, 1);
 	while (READ_ONCE(nested_stage) == 1)
-		asm volatile(".rept 100; nop; .endr");
+		work_steps(1);
 	if (host_cpu_is_intel)
 		vmcall();
 	else
@@ -285,7 +285,7 @@ static void *run_grant_watcher(void *arg)
 	u32 now, before = 0;
 
 	for (; !READ_ONCE(stop); before = now) {
-		asm volatile(".rept 100; nop; .endr");
+		work_steps(1);
 		now = READ_ONCE(record->granted);
 		if (now && !before)
 			sem_post(&grant_seen);

@@ -25,8 +25,7 @@ static inline s64 now_ns(void)
 static inline void answer(void)
 {
 	WRITE_ONCE(answers, answers + 1);
-	for (int i = 0; i < READ_ONCE(answer_work); i++)
-		asm volatile(".rept 100; nop; .endr");
+	work_steps(READ_ONCE(answer_work));
 }
 
 static inline void guest_interrupt(struct ex_regs *regs)

@@ -13,15 +13,21 @@ static void test_woken_vcpu_runs_at_once(void)
 	expect_guest_to_answer_at_once(guest_halts, run_vcpu);
 }
 
+/* The first vCPU halts between interrupts, and the second never does. */
+static void create_with_busy_sibling(struct slice_vm *t)
+{
+	slice_vm_create(t, 2, guest_halts, false);
+	vm_install_exception_handler(t->vm, TEST_VECTOR, guest_interrupt);
+	vcpu_arch_set_entry_point(t->vcpus[1], guest_computes);
+}
+
 /* Each halt asks for the busy sibling that shares the CPU. */
 static void test_halting_vcpu_is_not_preempted(void)
 {
 	struct slice_vm t;
 	u64 preemptions;
 
-	slice_vm_create(&t, 2, guest_halts, false);
-	vm_install_exception_handler(t.vm, TEST_VECTOR, guest_interrupt);
-	vcpu_arch_set_entry_point(t.vcpus[1], guest_computes);
+	create_with_busy_sibling(&t);
 	for (int i = 0; i < 2; i++) {
 		run_vcpu(t.vcpus[i]);
 		start_on(&t, 1, run_vcpu, t.vcpus[i]);
@@ -324,9 +330,7 @@ static void test_vcpu_is_not_held_for_a_busy_sibling(void)
 	int slow = 0;
 	u64 *count;
 
-	slice_vm_create(&t, 2, guest_halts, false);
-	vm_install_exception_handler(t.vm, TEST_VECTOR, guest_interrupt);
-	vcpu_arch_set_entry_point(t.vcpus[1], guest_computes);
+	create_with_busy_sibling(&t);
 	write_guest_global(t.vm, answer_work, 0);
 	count = addr_gva2hva(t.vm, (unsigned long)&answers);
 	for (int i = 0; i < 2; i++) {
