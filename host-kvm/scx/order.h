@@ -72,19 +72,24 @@ __apart bool displaces(u32 cpu, const struct candidate *a, const struct candidat
 	return false;
 }
 
-/* Does @waker, which has just been described, preempt the thread that has @cpu? */
-static __always_inline bool preempts(struct cpu *c, u32 cpu, struct candidate *waker, u64 now)
+/* Does @t, which has just been described as @waker, preempt the thread that has @cpu? */
+static __always_inline bool preempts(struct cpu *c, u32 cpu, const struct thread *t,
+				     struct candidate *waker, u64 now)
 {
-	if (c->first.idle && !waker->idle)
+	if (c->first.idle && !t->idle)
 		return true;
-	if (!rule_admits(&waker->rule, host.turn_ns) ||
-	    (now < c->borrowed_until && !rule_light(&waker->rule)))
+	if (t->idle || t->batch || (now < c->borrowed_until && !rule_light(&waker->rule)))
+		return false;
+
+	c->first.rule.awake += now - c->first.described_at;
+	c->first.described_at = now;
+	if (share_preempts_kin(&waker->rule, &c->first.rule, host.turn_ns))
+		return true;
+	if (!rule_admits(&waker->rule, host.turn_ns))
 		return false;
 
 	look_up_place(&waker->rule, turn_at(now));
 	look_up_place(&c->first.rule, turn_at(now));
-	c->first.rule.awake += now - c->first.described_at;
-	c->first.described_at = now;
 	return displaces(cpu, waker, &c->first, now);
 }
 

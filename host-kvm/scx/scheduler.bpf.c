@@ -81,7 +81,7 @@ __apart bool wake_beside(struct thread *t, u32 pid, u32 cpu, u64 now)
 		return false;
 
 	describe(t, pid, now, &waker);
-	first = preempts(c, cpu, &waker, now);
+	first = preempts(c, cpu, t, &waker, now);
 	stranger = c->first.rule.vm != t->vm;
 	if (stranger && t->vm && (t->policy & SCX_WAKE_BOOST) && (first || t->vcpu))
 		count(t->vm, !first ? SCX_WAKE_BOOSTS_REFUSED :

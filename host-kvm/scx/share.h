@@ -130,6 +130,19 @@ static inline s64 share_own_lead(s64 lead, s64 before, u64 ran)
 	return lead < most ? lead : most;
 }
 
+/*
+ * The rule has nothing to gain between two threads of one VM, or two tasks of the host.
+ * So, as in the fair class, a @waker that has no lead preempts one that has been @running
+ * for a turn.  That one may be spinning for it, and the wait would raise its demand until
+ * it never came first again.
+ */
+static inline bool share_preempts_kin(const struct rule_task *waker,
+				      const struct rule_task *running, u32 turn_ns)
+{
+	return waker->vm == running->vm && !waker->held && waker->lead <= 0 &&
+	       running->awake >= turn_ns;
+}
+
 /* Moves @mean towards a @value that has lasted for @ns.  Both are below 2^43. */
 static inline u64 share_follow(u64 mean, u64 value, u64 ns, u64 memory_ns)
 {

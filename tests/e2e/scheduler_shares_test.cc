@@ -3,7 +3,9 @@
 // processes. The lab's clock counts instructions, so the machine's own load
 // moves no figure.
 #include <sched.h>
+#include <semaphore.h>
 
+#include <atomic>
 #include <list>
 #include <thread>
 
@@ -194,6 +196,33 @@ TEST(SchedulerWakeUps, NewThreadOfTheHostRunsAsItWakes) {
   // Now and then a thread of the kernel, which has used even less, comes first.
   EXPECT_THAT(lateness, testing::Contains(testing::Gt(absl::Microseconds(200)))
                             .Times(testing::Lt(8)));
+}
+
+// Both begin busy, so neither comes first by having the lower demand.
+TEST(SchedulerWakeUps, WokenThreadPreemptsOneThatSpinsForIt) {
+  MOVE_TO_LAB("--linux", "debian-7.3", "--cpus", "1", "--speed", "2.4");
+  ASSERT_OK_AND_ASSIGN(const Process scheduler, StartScheduler());
+  constexpr int kCalls = 1000;
+  const absl::Duration start = MonotonicNow() + absl::Milliseconds(200);
+  const auto compute = [&] {
+    while (MonotonicNow() < start) continue;
+  };
+  sem_t call;
+  ASSERT_EQ(sem_init(&call, 0, 0), 0);
+  std::atomic<int> answered = 0;
+  std::thread helper([&] {
+    compute();
+    while (answered < kCalls) answered += sem_wait(&call) == 0 ? 1 : 0;
+  });
+  compute();
+  int spun = 0;
+  for (int i = 0; i < kCalls; ++i) {
+    EXPECT_EQ(sem_post(&call), 0);
+    spun += answered == i ? 1 : 0;
+    while (answered == i) continue;
+  }
+  helper.join();
+  EXPECT_LT(spun, kCalls / 10);
 }
 
 // The longest time for which a process does not run, over a second.

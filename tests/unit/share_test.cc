@@ -129,6 +129,23 @@ TEST(Share, OnlyAnIoThreadPrefersASiblingToAMuchHeavierStranger) {
   }));
 }
 
+TEST(Share, AWakerWithNoLeadPreemptsOnlyItsKinThatHasHadATurn) {
+  const u32 turn = 2 * kMs;
+  const auto preempts = [&](auto change) {
+    rule_task waker = {}, running = {};
+    waker.vm = running.vm = 7;
+    running.awake = turn;
+    change(waker, running);
+    return share_preempts_kin(&waker, &running, turn);
+  };
+  EXPECT_TRUE(preempts([](auto&, auto&) {}));
+  EXPECT_TRUE(preempts([](auto& a, auto& b) { a.vm = b.vm = 0; }));
+  EXPECT_FALSE(preempts([](auto& waker, auto&) { waker.vm = 0; }));
+  EXPECT_FALSE(preempts([](auto& waker, auto&) { waker.lead = 1; }));
+  EXPECT_FALSE(preempts([](auto& waker, auto&) { waker.held = true; }));
+  EXPECT_FALSE(preempts([](auto&, auto& running) { --running.awake; }));
+}
+
 TEST(Share, BucketRefillsAtItsLimit) {
   EXPECT_TRUE(rc::check([] {
     // The kernel allows periods of up to a second, and any number of CPUs.
