@@ -231,6 +231,8 @@ __apart int stop_clock(struct thread *t, u64 used, u64 now)
 	c->running_weight = 0;
 	bpf_spin_unlock(&c->lock);
 
+	if (c->filled_until == FOR_EVER)
+		c->filled_until = now + host.turn_ns;
 	if (t->limited)
 		draw_from_limits(t, used - t->used, now, &allowance);
 	t->used = used;

@@ -41,6 +41,7 @@ __apart int describe(struct thread *t, u32 pid, u64 now, struct candidate *to)
 	task->use = t->woke_in ? t->use / (SHARE_FINE / RULE_FULL_USE) : task->wants * RULE_MEMORY;
 	task->running = t->ran_in == turn;
 	to->limited = allowance.low_until > now || allowance.empty_until > now;
+	t->at_limit &= to->limited;
 	task->near_limit = to->limited && !allowance.reopened && woke && !t->ran_in;
 	task->held = t->yielded || task->near_limit;
 	task->barred = t->idle || t->yielded || (woke && t->batch) ||

@@ -47,6 +47,7 @@ __apart int park(struct thread *t, u32 cpu, u64 until, u64 now)
 	leave_clock(t, now);
 	set_runnable(t, false, now);
 	t->parked = true;
+	t->at_limit = true;
 	if (!c->release_at || until < c->release_at)
 		c->release_at = until;
 	decide_by(cpu, c->release_at, now);
@@ -63,33 +64,6 @@ static __always_inline void unpark(struct thread *t, u64 now)
 	limit = bpf_map_lookup_elem(&limits, &t->parked_for);
 	if (limit && now > t->wants_at)
 		__sync_fetch_and_add(&limit->throttled_ns, now - t->wants_at);
-}
-
-/* Lets the parked threads that are due wait for @cpu again. */
-__apart int release_parked(u32 cpu, u64 now)
-{
-	struct cpu *c = cpu_of(cpu);
-	struct task_struct *p;
-	struct thread *t;
-
-	if (!c)
-		return 0;
-
-	c->release_at = 0;
-	for_each_queued(p, it, PARKED(cpu)) {
-		if (p->scx.dsq_vtime > now) {
-			c->release_at = p->scx.dsq_vtime;
-			break;
-		}
-		t = thread_of(p);
-		if (!t)
-			continue;
-		unpark(t, now);
-		renew(p, t, now);
-		join_clock(t, cpu, false, now);
-		move_sorted(it, p, WAITING(cpu), t->vtime);
-	}
-	return 0;
 }
 
 /* Runs a starved thread, if @cpu has one.  Each is followed by a normal decision. */

@@ -8,6 +8,7 @@
  * - A CPU with waiting threads gives them to idle CPUs: to a neighbour at once, and
  *   to any other when a turn ends.
  * - A CPU that a higher class has taken cannot do that, so its timer asks others to come.
+ * - A thread that is at its CPU limit keeps off the CPUs that others could fill.
  * - Once in a turn a CPU also compares its load with that of one other CPU.
  */
 #ifndef PVSLICE_SCX_PLACEMENT_H
@@ -21,6 +22,8 @@
 #define FAR_TURNS		8
 /* Moves that cost a cache and do not even the load out are this many turns apart. */
 #define REST_TURNS		16
+/* A thread that is runnable for more of the time has too few pauses to make up for waits. */
+#define FILLING_WANTS		(RULE_ONE * 3 / 4)
 
 /* The kernel ejects a scheduler that moves a task against this. */
 static __always_inline bool may_move(struct task_struct *p, u32 cpu)
@@ -34,20 +37,32 @@ static __always_inline u32 kin_on(const struct cpu *c, const struct thread *t)
 	return t->vm && (t->policy & SCX_SPREAD) ? c->kin[kin_slot(t->vm)] : 0;
 }
 
+/*
+ * Would @t take time on @c from a thread that cannot make it up?  One that wants a whole
+ * CPU gains nothing from the pauses of a limited cgroup, which leave other CPUs idle.
+ * That cgroup can have its quota on those, even if its threads must be stacked there.
+ */
+static __always_inline bool intrudes(const struct thread *t, const struct cpu *c, u64 now)
+{
+	return t->at_limit && c && c->filled_until > now;
+}
+
 /* What it costs @t, which has joined no clock, to wait for @cpu. */
-static __always_inline u64 crowding(u32 cpu, const struct thread *t)
+static __always_inline u64 crowding(u32 cpu, const struct thread *t, u64 now)
 {
 	struct cpu *c = cpu_of(cpu);
 
 	if (!c || !c->online || is_taken(cpu))
 		return ~0ULL >> 1;
-	return share_crowding(c->own_weight, kin_on(c, t), t->weight, t->vcpu);
+	return share_crowding(c->own_weight, kin_on(c, t), t->weight, t->vcpu,
+			      intrudes(t, c, now));
 }
 
 /* The CPU for @p when none is idle.  It stays where its cache is unless it gains much. */
-static __always_inline u32 least_crowded(struct task_struct *p, const struct thread *t, u32 last)
+static __always_inline u32 least_crowded(struct task_struct *p, const struct thread *t, u32 last,
+					 u64 now)
 {
-	u64 least = crowding(last, t), margin = t->weight * 3 / 4, cost;
+	u64 least = crowding(last, t, now), margin = t->weight * 3 / 4, cost;
 	u32 best = last, cpu = last;
 
 	if (least <= margin)
@@ -58,13 +73,57 @@ static __always_inline u32 least_crowded(struct task_struct *p, const struct thr
 		cpu = next_near(cpu);
 		if (cpu == last)
 			break;
-		cost = crowding(cpu, t);
+		cost = crowding(cpu, t, now);
 		if (cost < least && bpf_cpumask_test_cpu(cpu, p->cpus_ptr)) {
 			least = cost;
 			best = cpu;
 		}
 	}
 	return best;
+}
+
+/* @p leaves the CPU on which it was parked only for one where it does not intrude. */
+static __always_inline u32 cpu_after_parking(struct task_struct *p, const struct thread *t,
+					     u32 cpu, u64 now)
+{
+	u32 to;
+
+	if (!t->movable || p->migration_disabled || !intrudes(t, cpu_of(cpu), now))
+		return cpu;
+
+	to = least_crowded(p, t, cpu, now);
+	return intrudes(t, cpu_of(to), now) ? cpu : to;
+}
+
+/* Lets the threads that are parked on @cpu, and are due, wait again. */
+__apart int release_parked(u32 cpu, u64 now)
+{
+	struct cpu *c = cpu_of(cpu);
+	struct task_struct *p;
+	struct thread *t;
+	u32 to;
+
+	if (!c)
+		return 0;
+
+	c->release_at = 0;
+	for_each_queued(p, it, PARKED(cpu)) {
+		if (p->scx.dsq_vtime > now) {
+			c->release_at = p->scx.dsq_vtime;
+			break;
+		}
+		t = thread_of(p);
+		if (!t)
+			continue;
+		unpark(t, now);
+		renew(p, t, now);
+		to = cpu_after_parking(p, t, cpu, now);
+		join_clock(t, to, false, now);
+		move_sorted(it, p, WAITING(to), t->vtime);
+		if (to != cpu)
+			scx_bpf_kick_cpu(to, SCX_KICK_PREEMPT);
+	}
+	return 0;
 }
 
 /* Claims a neighbour of @from that @p may use and that is in @idle. */
@@ -172,13 +231,16 @@ static __always_inline u32 next_peer(struct cpu *c, u32 cpu, u32 turn)
  * one moves now and then, so that is done even if it stacks two threads of a VM.
  * Where the loads are equal, a stacked thread is exchanged for another.
  */
-__apart bool should_move(const struct thread *t, u32 cpu, u32 other, u32 turn)
+__apart bool should_move(const struct thread *t, u32 cpu, u32 other, u64 now)
 {
 	struct cpu *c = cpu_of(cpu), *peer = cpu_of(other);
+	u32 turn = turn_at(now);
 	bool rested, near;
 	s64 gap, load, parts;
 
 	if (!t || !c || !peer || !peer->online || other == cpu || is_taken(other))
+		return false;
+	if (intrudes(t, peer, now) && !intrudes(t, c, now))
 		return false;
 
 	load = load_of(t);
@@ -233,7 +295,7 @@ static __noinline s32 better_cpu(struct task_struct *p, struct thread *t, u32 cp
 			c->rested_in = turn;
 	}
 	to = c->peer;
-	if (to < 0 || !bpf_cpumask_test_cpu(to, p->cpus_ptr) || !should_move(t, cpu, to, turn))
+	if (to < 0 || !bpf_cpumask_test_cpu(to, p->cpus_ptr) || !should_move(t, cpu, to, now))
 		return NO_CPU;
 	c->peer = NO_CPU;
 	return to;

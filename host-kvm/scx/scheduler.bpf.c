@@ -49,6 +49,8 @@ __apart int begin_run(struct thread *t, u32 pid, u32 cpu, u64 now)
 	start_clock(t, now);
 	describe(t, pid, now, &first);
 	c->first = first;
+	if (!first.limited && !first.idle && first.rule.wants > FILLING_WANTS)
+		c->filled_until = FOR_EVER;
 	c->ends = now < c->borrowed_until ? c->borrowed_until : now + turn_left(now);
 	if (first.limited)
 		decide_by(cpu, slot_end(now), now);
@@ -67,7 +69,7 @@ s32 OP(on_select_cpu, struct task_struct *p, s32 last, u64 flags)
 
 	/* With that hint the kernel prefers the waker's CPU to an idle one, and both then wait. */
 	cpu = scx_bpf_select_cpu_dfl(p, last, flags & ~SCX_WAKE_SYNC, &idle);
-	return idle || !t ? cpu : least_crowded(p, t, last);
+	return idle || !t ? cpu : least_crowded(p, t, last, bpf_ktime_get_ns());
 }
 
 /* @t has woken on @cpu, where another thread runs.  Returns whether it takes over. */

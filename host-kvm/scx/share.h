@@ -134,13 +134,13 @@ static inline s64 share_own_lead(s64 lead, s64 before, u64 ran)
  * The rule has nothing to gain between two threads of one VM, or two tasks of the host.
  * So, as in the fair class, a @waker that has no lead preempts one that has been @running
  * for a turn.  That one may be spinning for it, and the wait would raise its demand until
- * it never came first again.
+ * it never came first again.  Being held makes no difference, since the spinning would
+ * spend the same limit.
  */
 static inline bool share_preempts_kin(const struct rule_task *waker,
 				      const struct rule_task *running, u32 turn_ns)
 {
-	return waker->vm == running->vm && !waker->held && waker->lead <= 0 &&
-	       running->awake >= turn_ns;
+	return waker->vm == running->vm && waker->lead <= 0 && running->awake >= turn_ns;
 }
 
 /* Moves @mean towards a @value that has lasted for @ns.  Both are below 2^43. */
@@ -200,11 +200,12 @@ static inline u64 share_close_period(u64 before, u64 debt, u64 period, u64 burst
  * What it costs a thread of @weight to wait for a CPU that has @load, and @kin threads of
  * its own VM.  A vCPU must run while its siblings do, so it avoids them at any price.  An
  * I/O thread counts each as three equals.  It would be refused beside a heavier stranger,
- * and wait there while its vCPUs polled for its work.
+ * and wait there while its vCPUs polled for its work.  A CPU on which the thread @intrudes
+ * is worse than any other.
  */
-static inline u64 share_crowding(u64 load, u32 kin, u64 weight, bool vcpu)
+static inline u64 share_crowding(u64 load, u32 kin, u64 weight, bool vcpu, bool intrudes)
 {
-	return load + kin * (vcpu ? 1ULL << 48 : 2 * weight);
+	return load + kin * (vcpu ? 1ULL << 48 : 2 * weight) + ((u64)intrudes << 60);
 }
 
 #endif /* PVSLICE_SCX_SHARE_H */

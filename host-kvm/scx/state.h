@@ -23,6 +23,7 @@
 #include "share.h"
 
 #define NO_CPU			(-1)
+#define FOR_EVER		(~0ULL)
 #define WAITING(cpu)		((u64)(cpu))
 #define PARKED(cpu)		((u64)(cpu) + SCX_MAX_CPUS)
 
@@ -81,6 +82,7 @@ struct seat {
  * @batch: it has the policy SCHED_BATCH
  * @movable: it may use more than one CPU
  * @limited: a cgroup above it has a CPU limit
+ * @at_limit: it has been parked, and the bucket has been low ever since
  * @runnable: it is waiting or running
  * @running: it has its CPU's clock running
  * @parked: it waits for its limit
@@ -123,6 +125,7 @@ struct thread {
 	bool		batch;
 	bool		movable;
 	bool		limited;
+	bool		at_limit;
 	bool		runnable;
 	bool		running;
 	bool		parked;
@@ -163,6 +166,7 @@ struct candidate {
  * @ends: when to decide again, if threads wait
  * @timer_at: when the timer fires, or last fired
  * @release_at: when the first parked thread is due, or zero
+ * @filled_until: a turn after the last run here of a thread that could use all of it
  * @wanted: the thread to which a sibling has yielded
  * @borrowed_until: when the run that it has borrowed ends
  * @rescue_at: when to look for starved threads
@@ -198,6 +202,7 @@ struct cpu {
 	u64			ends;
 	u64			timer_at;
 	u64			release_at;
+	u64			filled_until;
 	u32			wanted;
 	u64			borrowed_until;
 	u64			rescue_at;

@@ -117,7 +117,12 @@ std::vector<Tenancy> Tenancies() {
       {"limits",
        {{"x/a", kThree, 3}, {"x/b", kThree, 3}},
        {{"x/cpu.max", "120000 100000"}, {"x/a/cpu.max", "4000 20000"}},
-       {0.2, 1}}};
+       {0.2, 1}},
+      // The narrow one could not make up for the other's bursts on its CPUs.
+      {"bursts",
+       {{"wide", kThree, 3}, {"narrow", kThree, 2}},
+       {{"wide/cpu.max", "16000 20000"}, {"wide/cpu.weight", "1000"}},
+       {0.8, 2}}};
 }
 
 // The fair class is no yardstick on Linux 7.3, where it rounds a cgroup's

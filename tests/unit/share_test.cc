@@ -120,12 +120,22 @@ TEST(Share, OnlyAnIoThreadPrefersASiblingToAMuchHeavierStranger) {
   EXPECT_TRUE(rc::check([] {
     const u64 weight = Any<u64>(1, u64{100} * SHARE_NORMAL);
     const auto prefers_sibling = [&](u64 stranger, bool vcpu) {
-      return share_crowding(weight, 1, weight, vcpu) <
-             share_crowding(stranger, 0, weight, vcpu);
+      return share_crowding(weight, 1, weight, vcpu, false) <
+             share_crowding(stranger, 0, weight, vcpu, false);
     };
     RC_ASSERT(prefers_sibling(10 * weight, false));
     RC_ASSERT(!prefers_sibling(2 * weight, false));
     RC_ASSERT(!prefers_sibling(10'000 * weight, true));
+  }));
+}
+
+TEST(Share, AnyStackOfSiblingsIsBetterThanIntruding) {
+  EXPECT_TRUE(rc::check([] {
+    const u64 weight = Any<u64>(1, u64{100} * SHARE_NORMAL);
+    const u32 kin = Any<u32>(0, 255);
+    for (const bool vcpu : {false, true})
+      RC_ASSERT(share_crowding(kin * weight, kin, weight, vcpu, false) <
+                share_crowding(0, 0, weight, vcpu, true));
   }));
 }
 
@@ -142,7 +152,7 @@ TEST(Share, AWakerWithNoLeadPreemptsOnlyItsKinThatHasHadATurn) {
   EXPECT_TRUE(preempts([](auto& a, auto& b) { a.vm = b.vm = 0; }));
   EXPECT_FALSE(preempts([](auto& waker, auto&) { waker.vm = 0; }));
   EXPECT_FALSE(preempts([](auto& waker, auto&) { waker.lead = 1; }));
-  EXPECT_FALSE(preempts([](auto& waker, auto&) { waker.held = true; }));
+  EXPECT_TRUE(preempts([](auto& waker, auto&) { waker.held = true; }));
   EXPECT_FALSE(preempts([](auto&, auto& running) { --running.awake; }));
 }
 
